@@ -59,11 +59,19 @@ pub fn sample(cpu: &Cpu, stimuli: &Stimuli, scans: u64) -> Result<Vec<f64>, Inte
         (Instant::now(), vec![0u64; cpu.program().image().statements.len() + 1]);
     while started.elapsed() < SAMPLING_TIME {
         let (mut cpu, mut player) = (cpu.clone(), stimuli.play(cpu));
-        cpu.run_sampled(
-            scans,
-            |cpu| player.due_repeating(cpu),
-            |mark| samples.get_mut(mark as usize).into_iter().for_each(|count| *count += 1),
-        )?;
+        let mark = cpu.lend_mark();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while let Some(mark) = mark.read() {
+                    samples.get_mut(mark as usize).into_iter().for_each(|count| *count += 1);
+                    std::thread::sleep(Duration::from_micros(50));
+                }
+            });
+            (0..scans).try_for_each(move |_| {
+                player.apply_repeating(&mut cpu).map_err(Interruption::Input)?;
+                Ok::<_, Interruption>(cpu.scan()?)
+            })
+        })?;
     }
     let total = samples.iter().sum::<u64>().max(1) as f64;
     Ok(samples[1..].iter().map(|&count| count as f64 / total).collect())

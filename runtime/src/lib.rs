@@ -21,6 +21,6 @@ pub use cpu::{
 };
 pub use hooks::{Footprint, Hooks, Observer, Probe, StubServer};
 pub use machine::{Fault, Halt, HaltKind, Message, Repeat, SurvivedErrors};
-pub use native::host_has_avx2;
+pub use native::{Mark, host_has_avx2};
 pub use program::{LoadError, Program};
 pub use tags::{Symbol, SymbolTarget, Tag, TagPlace, TagTable};

@@ -3,7 +3,7 @@
 use super::Cpu;
 use crate::abi::Extent;
 use crate::data::{Area, Width};
-use crate::{Footprint, Hooks, Program, Tag, TagPlace};
+use crate::{Footprint, Hooks, Mark, Program, Tag, TagPlace};
 
 /// How often a statement has run, and how often its condition was 1. Both stop at `u32::MAX`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -17,8 +17,9 @@ impl Count {
 }
 
 impl Cpu {
-    pub(crate) fn arena(&mut self) -> &mut Vec<u8> {
-        &mut self.machine.memory
+    /// Where a program that was built with marks is, for another thread to sample.
+    pub fn lend_mark(&mut self) -> Mark {
+        self.machine.lend_mark()
     }
 
     pub fn hooks(&mut self) -> &mut Hooks {

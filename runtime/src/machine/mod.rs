@@ -27,6 +27,7 @@ use crate::abi::Service;
 use crate::data::time::Moment;
 use crate::image::{Image, Request};
 use crate::library;
+use crate::native::MarkLease;
 use crate::{CpuConfig, Hooks};
 
 /// The half periods of the clock memory's eight bits, in milliseconds.
@@ -36,6 +37,8 @@ const CLOCK_HALF_PERIODS_MS: [u64; 8] = [50, 100, 200, 250, 400, 500, 800, 1000]
 pub(crate) struct Machine {
     pub image: Arc<Image>,
     pub config: Arc<CpuConfig>,
+    /// Declared before the arena, and so dropped before it.
+    pub mark_lease: MarkLease,
     /// The arena.
     pub memory: Vec<u8>,
     pub state: State,
@@ -94,8 +97,16 @@ impl Machine {
         };
         let memory = vec![0; image.layout.size() as usize];
         let chain = Vec::with_capacity(image.sizes.call_depth as usize * 2);
-        let mut machine =
-            Self { image, config, memory, state, hooks: Hooks::default(), cause: None, chain };
+        let mut machine = Self {
+            image,
+            config,
+            mark_lease: MarkLease::default(),
+            memory,
+            state,
+            hooks: Hooks::default(),
+            cause: None,
+            chain,
+        };
         machine.write_constants();
         machine.load_data_blocks(|_| true);
         machine

@@ -5,26 +5,22 @@
 
 #![allow(unsafe_code)]
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
-use std::time::Duration;
+mod mark;
 
 use memmap2::{Mmap, MmapMut};
 use object::{Architecture, BinaryFormat, FileKind, Object, ObjectSection, ObjectSymbol};
 
-use crate::data::Value;
 use crate::image::{self, Image};
 use crate::machine::{Halted, Machine};
 use crate::program::Code;
-use crate::{Cpu, Halt, LoadError, Program, Tag, abi};
+use crate::{LoadError, Program, abi};
+use mark::MARK_BYTES;
+pub use mark::Mark;
+pub(crate) use mark::MarkLease;
 
 type Entry = unsafe extern "C" fn(context: *mut u8, function: u32) -> u32;
 type Request =
     unsafe extern "C" fn(machine: *mut Machine, site: u32, a: u32, b: u32, c: u32) -> i64;
-
-/// Code that is built with marks writes one cell after the arena, in spare room that no slice covers.
-const MARK_BYTES: usize = 4;
-const SAMPLING_INTERVAL: Duration = Duration::from_micros(50);
 
 /// Machine code in executable memory.
 #[derive(Debug)]
@@ -127,40 +123,6 @@ pub(crate) fn load(bytes: &[u8], image: &Image) -> Result<Text, LoadError> {
     // signature for this host, and it lives as long as the pointer does.
     let entry = unsafe { std::mem::transmute::<*const u8, Entry>(mapping.as_ptr()) };
     Ok(Text { entry, _mapping: Some(mapping) })
-}
-
-impl Cpu {
-    /// Runs scans, each after its writes, while another thread gives `sample` the program's mark now and then.
-    pub fn run_sampled<'w, W: Iterator<Item = (&'w Tag, &'w Value)>>(
-        &mut self,
-        scans: u64,
-        mut writes: impl FnMut(&Self) -> W,
-        mut sample: impl FnMut(u32) + Send,
-    ) -> Result<(), Halt> {
-        let arena = self.arena();
-        arena.reserve_exact(MARK_BYTES);
-        let cell = arena.as_mut_ptr().wrapping_add(arena.len()).cast::<u32>();
-        assert!(cell.is_aligned());
-        // SAFETY: the cell is aligned, and lies in the arena's allocation, which neither `write` nor `scan`
-        // moves or frees. Outside this thread, only the code's aligned 32-bit stores touch it.
-        let mark = unsafe { AtomicU32::from_ptr(cell) };
-        mark.store(0, Relaxed);
-        let is_running = AtomicBool::new(true);
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                while is_running.load(Relaxed) {
-                    sample(mark.load(Relaxed));
-                    std::thread::sleep(SAMPLING_INTERVAL);
-                }
-            });
-            let outcome = (0..scans).try_for_each(|_| {
-                writes(self).for_each(|(tag, value)| _ = self.write(tag, value));
-                self.scan()
-            });
-            is_running.store(false, Relaxed);
-            outcome
-        })
-    }
 }
 
 impl Text {
