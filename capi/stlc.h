@@ -95,11 +95,17 @@ struct StlcProgram *stlc_program_linked(uint32_t (*run)(uint8_t*, uint32_t), con
 void stlc_program_destroy(struct StlcProgram *program);
 
 /**
- * A CPU in STOP, whose clock stlc_scan moves by the cycle time. NULL on an error.
+ * A CPU in STOP, with the settings that the program was built with. A cycle time other than 0
+ * replaces theirs. NULL on an error.
  */
 struct StlcCpu *stlc_cpu_create(const struct StlcProgram *program, uint64_t cycle_time_us);
 
 void stlc_cpu_destroy(struct StlcCpu *cpu);
+
+/**
+ * Goes to RUN, with the kind of restart that the settings name.
+ */
+int32_t stlc_start(struct StlcCpu *cpu);
 
 /**
  * Runs the startup OB, and goes to RUN.
@@ -110,6 +116,12 @@ int32_t stlc_restart(struct StlcCpu *cpu, bool is_cold);
  * One scan in virtual time. In STOP only the clock moves.
  */
 int32_t stlc_scan(struct StlcCpu *cpu);
+
+/**
+ * Runs the interrupts that are due before a time of your own clock. Call it before you write that
+ * time's inputs and call stlc_scan_at, so that no earlier interrupt sees them.
+ */
+int32_t stlc_advance_to(struct StlcCpu *cpu, uint64_t time_us);
 
 /**
  * One scan at a time of your own clock, counted from the CPU's creation. The CPU's clock never goes back.
@@ -126,6 +138,11 @@ int32_t stlc_set_date(struct StlcCpu *cpu, int64_t unix_ms);
  * Why and where the CPU last stopped, or NULL. It is valid until the CPU next runs or is destroyed.
  */
 const char *stlc_last_fault(const struct StlcCpu *cpu);
+
+/**
+ * How many errors the error OBs have taken.
+ */
+uint64_t stlc_survived_errors(const struct StlcCpu *cpu);
 
 /**
  * Gives the size of the CPU's whole state, and writes it if it fits. 0 on an error.
@@ -175,6 +192,16 @@ int32_t stlc_read(const struct StlcCpu *cpu, struct StlcTag tag, uint8_t *buffer
  * `bytes` points to `tag.bits / 8` bytes.
  */
 int32_t stlc_write(struct StlcCpu *cpu, struct StlcTag tag, const uint8_t *bytes);
+
+/**
+ * A CPU in STOP. `settings` is the text of an stlc.toml, such as "clock-byte = 100", which wins over what
+ * the program was built with. A setting that would need compiling is refused. NULL on an error.
+ *
+ * # Safety
+ * `settings` is NULL, or a string in UTF-8.
+ */
+struct StlcCpu *stlc_cpu_create_with(const struct StlcProgram *program,
+                                     const char *settings);
 
 #ifdef __cplusplus
 }  // extern "C"

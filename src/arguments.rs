@@ -1,14 +1,17 @@
 //! The options that several commands share. Each wins over the same setting in `stlc.toml`.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use stlc_compiler::source::{CodePage, Engine, Settings};
-use stlc_compiler::{Options, Target};
-use stlc_runtime::data::Language;
-use stlc_runtime::data::time::parse_time;
-use stlc_runtime::{Cpu, CpuConfig, Restart};
+use stlc_compiler::Options;
+use stlc_harness::runner;
+use stlc_project::Request;
+use stlc_runtime::data::{CodePage, Language, Micros};
+use stlc_runtime::settings::{Engine, Overrides};
+use stlc_runtime::{CpuConfig, Restart};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Failure;
 
 /// Takes one of a few words.
 pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
@@ -22,19 +25,19 @@ pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
 
 #[derive(Debug, Clone, Default, PartialEq, Args)]
 #[command(next_help_heading = "Compiling")]
-pub struct CompileArguments {
+struct CompileArguments {
     /// What runs the program [default: native]
     #[arg(long, value_parser = one_of([("native", Engine::Native), ("bytecode", Engine::Bytecode)]))]
-    pub engine: Option<Engine>,
+    engine: Option<Engine>,
     /// -O0 or -O1 [default: 1]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of([("0", false), ("1", true)]))]
     optimize: Option<bool>,
     /// The meaning of SE in a file that does not show its language
     #[arg(long, value_parser = one_of([("en", Language::English), ("de", Language::German)]))]
     mnemonics: Option<Language>,
-    /// The encoding of the files that are not Unicode, such as windows-1251 [default: detected]
-    #[arg(long, value_name = "NAME", value_parser = CodePage::named)]
-    pub encoding: Option<CodePage>,
+    /// The code page of CHAR and STRING, and of the files that are not Unicode, such as windows-1251 [default: detected]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<CodePage>,
     /// 2 for an S7-300, 4 for an S7-400 [default: 2]
     #[arg(long, value_parser = one_of([("2", false), ("4", true)]))]
     accus: Option<bool>,
@@ -45,60 +48,28 @@ pub struct CompileArguments {
     #[arg(long)]
     test_instructions: bool,
     /// The size of the register allocator's register file
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(i64::from(Options::MIN_REGISTERS)..=256))]
+    #[arg(long, value_name = "N", value_parser = register_count())]
     registers: Option<u32>,
 }
 
-impl CompileArguments {
-    pub fn options(&self, settings: &Settings) -> Options {
-        let base = settings.options();
-        Options {
-            target: if self.engine.or(settings.engine) == Some(Engine::Bytecode) {
-                Target::Bytecode
-            } else {
-                Target::Host
-            },
-            optimize: self.optimize.unwrap_or(base.optimize),
-            mnemonics: self.mnemonics.or(base.mnemonics),
-            has_four_accus: self.accus.unwrap_or(base.has_four_accus),
-            stub_missing: self.stub_missing || base.stub_missing,
-            test_instructions: self.test_instructions || base.test_instructions,
-            registers: self.registers,
-            ..base
-        }
-    }
-
-    /// The first option that a built file cannot follow.
-    pub fn needing_sources(&self, engine: Engine) -> Option<&'static str> {
-        let given = [
-            ("--engine", self.engine.is_some_and(|wanted| wanted != engine)),
-            ("-O", self.optimize.is_some()),
-            ("--mnemonics", self.mnemonics.is_some()),
-            ("--accus", self.accus.is_some()),
-            ("--stub-missing", self.stub_missing),
-            ("--test-instructions", self.test_instructions),
-            ("--registers", self.registers.is_some()),
-        ];
-        given.into_iter().find(|(_, is_given)| *is_given).map(|(name, _)| name)
-    }
+fn register_count() -> impl TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(i64::from(Options::MIN_REGISTERS)..=256)
 }
 
-fn cycle_time(text: &str) -> Result<u64, String> {
-    parse_time(text).and_then(|time| {
-        if (1..=86_400_000_000).contains(&time) {
-            Ok(time)
-        } else {
-            Err("must be 1us to 24h".to_owned())
-        }
-    })
+fn cycle_time(text: &str) -> Result<Micros, String> {
+    match text.parse::<Micros>() {
+        Ok(time) if CpuConfig::CYCLE_TIMES.contains(&time) => Ok(time),
+        Ok(_) => Err("must be 1us to 24h".to_owned()),
+        Err(error) => Err(error.to_string()),
+    }
 }
 
 #[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "The CPU")]
-pub struct CpuArguments {
+struct CpuArguments {
     /// The time from one scan to the next, such as 10ms, 10007us or T#1s [default: 10ms]
     #[arg(long, value_name = "TIME", value_parser = cycle_time)]
-    cycle_time: Option<u64>,
+    cycle_time: Option<Micros>,
     /// The flag byte that holds the clock memory
     #[arg(long, value_name = "N")]
     clock_byte: Option<u16>,
@@ -110,19 +81,33 @@ pub struct CpuArguments {
     disable_ob: Vec<u16>,
 }
 
-impl CpuArguments {
-    pub fn config(&self, settings: &Settings) -> CpuConfig {
-        let base = settings.cpu_config();
-        CpuConfig {
-            cycle_time: self.cycle_time.unwrap_or(base.cycle_time),
-            clock_byte: self.clock_byte.or(base.clock_byte),
-            disabled_obs: [&base.disabled_obs[..], &self.disable_ob].concat(),
-            ..base
-        }
-    }
+#[derive(Debug, Clone, Args)]
+pub struct SettingArguments {
+    #[command(flatten)]
+    compile: CompileArguments,
+    #[command(flatten)]
+    cpu: CpuArguments,
+}
 
-    pub fn restart(&self, settings: &Settings) -> Restart {
-        self.restart.unwrap_or(settings.restart)
+impl SettingArguments {
+    pub fn request(&self, paths: &[PathBuf]) -> Request {
+        let Self { compile, cpu } = self;
+        let overrides = Overrides {
+            engine: compile.engine,
+            optimize: compile.optimize,
+            registers: compile.registers,
+            has_four_accus: compile.accus,
+            mnemonics: compile.mnemonics,
+            encoding: compile.encoding,
+            stub_missing: compile.stub_missing.then_some(true),
+            test_instructions: compile.test_instructions.then_some(true),
+            cycle_time: cpu.cycle_time,
+            clock_byte: cpu.clock_byte,
+            restart: cpu.restart,
+            more_disabled_obs: cpu.disable_ob.clone(),
+            ..Overrides::default()
+        };
+        Request { paths: paths.to_vec(), toml: None, overrides }
     }
 }
 
@@ -132,44 +117,17 @@ impl CpuArguments {
 pub struct Length {
     /// Run this many scans
     #[arg(long, value_name = "N")]
-    pub cycles: Option<u64>,
+    cycles: Option<u64>,
     /// Run for this long in virtual time, such as 90s or 8h
-    #[arg(long = "for", value_name = "TIME", value_parser = parse_time)]
-    pub duration: Option<u64>,
+    #[arg(long = "for", value_name = "TIME")]
+    duration: Option<Micros>,
 }
 
 impl Length {
-    pub fn is_given(self) -> bool {
-        self.cycles.or(self.duration).is_some()
-    }
-
-    pub fn require(self) -> Outcome {
-        let message = "say how long to run, with `--cycles N` or `--for TIME`";
-        if self.is_given() { Ok(()) } else { Err(Failure::Usage(message.to_owned())) }
-    }
-
-    /// How far the run is, and how far it goes.
-    fn position(self, cpu: &Cpu) -> (u64, u64) {
-        self.duration.map_or((cpu.scans(), self.cycles.unwrap_or(0)), |duration| {
-            (cpu.next_scan_at(), duration)
-        })
-    }
-
-    pub fn is_over(self, cpu: &Cpu) -> bool {
-        let (done, all) = self.position(cpu);
-        done >= all
-    }
-
-    /// For a run on a real clock, which goes on until it is interrupted unless it has a length.
-    pub fn is_reached(self, cpu: &Cpu) -> bool {
-        let next =
-            || if cpu.scans() == 0 { 0 } else { cpu.scan_started_at() + cpu.config().cycle_time };
-        self.cycles.is_some_and(|cycles| cpu.scans() >= cycles)
-            || self.duration.is_some_and(|duration| next() >= duration)
-    }
-
-    pub fn fraction(self, cpu: &Cpu) -> f64 {
-        let (done, all) = self.position(cpu);
-        done as f64 / all as f64
+    pub fn given(self) -> Option<runner::Length> {
+        self.cycles.map(runner::Length::Scans).or(self.duration.map(runner::Length::Time))
     }
 }
+
+pub const NO_LENGTH: Failure =
+    Failure::Usage("say how long to run, with `--cycles N` or `--for TIME`");

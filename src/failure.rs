@@ -1,65 +1,81 @@
 //! How a command ends, as the exit code that scripts rely on.
 
+use std::io;
 use std::process::ExitCode;
 
-use stlc_harness::timing::Interruption;
-use stlc_runtime::{Halt, HaltKind};
+use stlc_compiler::diagnostic::Code;
+use stlc_harness::files::OutputError;
+use stlc_harness::runner::RunError;
+use stlc_hil::retain::RetainFileError;
+use stlc_project::{Error, Findings, Warnings};
+use stlc_runtime::HaltKind;
 
-use crate::terminal::note;
+use crate::terminal::{note, note_findings};
 
-pub type Outcome<T = ()> = Result<T, Failure>;
+const WRONG_INPUT: u8 = 1;
+const WRONG_COMMAND_LINE: u8 = 2;
+const FAULT: u8 = 3;
+const STOPPED: u8 = 4;
+pub const INTERRUPTED: u8 = 130;
+
+pub type Outcome = Result<(), Failure>;
 
 #[derive(Debug)]
 pub enum Failure {
-    /// The input is wrong.
-    Input(anyhow::Error),
+    Project(Box<Error>),
     /// The input is wrong or a test failed, and the user has been told.
     Reported,
-    Usage(String),
-    Halted(Halt),
-    /// By Ctrl-C, with all files finished.
-    Interrupted,
+    Usage(&'static str),
+    Print(io::Error),
 }
 
 impl Failure {
-    pub fn input(message: impl Into<String>) -> Self {
-        Self::Input(anyhow::Error::msg(message.into()))
-    }
-
     pub fn report(self) -> ExitCode {
         let (code, message) = match self {
-            Self::Input(error) => (1, format!("error: {error:#}")),
-            Self::Reported => return ExitCode::from(1),
-            Self::Interrupted => (130, "interrupted".to_owned()),
-            Self::Usage(message) => (2, format!("error: {message}")),
-            Self::Halted(halt) => match halt.kind {
-                HaltKind::AssertFailed(_) => (1, format!("error: {halt}")),
-                HaltKind::Fault(_) => (3, format!("error: {halt}")),
-                HaltKind::Stop => (4, halt.to_string()),
+            Self::Reported => return WRONG_INPUT.into(),
+            Self::Usage(message) => (WRONG_COMMAND_LINE, format!("error: {message}")),
+            Self::Print(error) => (WRONG_INPUT, format!("error: cannot write the output: {error}")),
+            Self::Project(error) => match *error {
+                Error::Rejected(project) => {
+                    note_findings(Findings(&project), Warnings::Counted);
+                    return WRONG_INPUT.into();
+                }
+                Error::NoMainProgram => {
+                    (WRONG_INPUT, format!("error[{}]: {error}", Code::NoMainProgram.as_str()))
+                }
+                Error::Run(RunError::Cancelled) => (INTERRUPTED, "interrupted".to_owned()),
+                Error::Run(RunError::Halted(halt)) if halt.kind == HaltKind::Stop => {
+                    (STOPPED, halt.to_string())
+                }
+                error => (exit_code(&error), format!("error: {error}")),
             },
         };
-        note(message);
-        ExitCode::from(code)
+        note(&message);
+        code.into()
     }
 }
 
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Input(error)
-    }
-}
-
-impl From<Halt> for Failure {
-    fn from(halt: Halt) -> Self {
-        Self::Halted(halt)
-    }
-}
-
-impl From<Interruption> for Failure {
-    fn from(interruption: Interruption) -> Self {
-        match interruption {
-            Interruption::Halted(halt) => Self::Halted(halt),
-            Interruption::Input(reason) => Self::input(reason),
+fn exit_code(error: &Error) -> u8 {
+    match error {
+        Error::Run(RunError::Halted(halt)) if matches!(halt.kind, HaltKind::Fault(_)) => FAULT,
+        Error::Stuck(_) => INTERRUPTED,
+        Error::Output(refusal) if !matches!(refusal, OutputError::Unwritable(..)) => {
+            WRONG_COMMAND_LINE
         }
+        Error::Retain(RetainFileError::Output(OutputError::IsInput(_) | OutputError::Twice(_)))
+        | Error::NotAlone { .. }
+        | Error::BuiltAlready { .. }
+        | Error::RecordedOtherwise(_)
+        | Error::NeedsSources(_)
+        | Error::NothingToCompare
+        | Error::UnknownCpu { .. }
+        | Error::CycleTooShort(_) => WRONG_COMMAND_LINE,
+        _ => WRONG_INPUT,
+    }
+}
+
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Project(Box::new(error.into()))
     }
 }

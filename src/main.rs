@@ -1,14 +1,13 @@
-//! The `stlc` command: arguments in, text out.
+//! The `stlc` command: arguments in, text out. The crate `stlc-project` does the work.
 
 mod arguments;
 mod bench_text;
 mod commands;
-mod explain;
+mod console;
 mod failure;
-mod header;
 mod histogram;
-mod loading;
-mod replay;
+mod run_text;
+mod signals;
 mod terminal;
 
 use std::process::ExitCode;

@@ -1,44 +1,33 @@
 //! Results go to standard output, and everything else to standard error.
 
-use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::io::{self, Write};
 
-use anyhow::Context;
+use stlc_project::{Findings, Warnings};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// A reader that has left, as `head` does, is no error.
-pub fn print(text: impl Display) -> Outcome {
-    match write!(io::stdout().lock(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(anyhow::Error::new(error).context("cannot write the output").into())
-        }
+pub fn print(text: &str) -> Outcome {
+    match io::stdout().lock().write_all(printable(text).as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Print(error)),
         _ => Ok(()),
     }
 }
 
-pub fn note(text: impl Display) {
-    _ = writeln!(io::stderr().lock(), "{text}");
+pub fn print_json(value: serde_json::Result<serde_json::Value>) -> Outcome {
+    print(&format!("{:#}\n", value.map_err(|error| Failure::Print(error.into()))?))
 }
 
-pub fn has_colour() -> bool {
-    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
+pub fn note(text: &str) {
+    _ = writeln!(io::stderr().lock(), "{}", printable(text));
 }
 
-pub fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
-}
-
-pub fn create(path: &Path) -> Outcome<BufWriter<File>> {
-    Ok(BufWriter::new(File::create(path).with_context(|| cannot_write(path))?))
-}
-
-pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Outcome {
-    Ok(std::fs::write(path, contents).with_context(|| cannot_write(path))?)
+/// In colour where the terminal and the environment ask for that.
+pub fn note_findings(findings: Findings, warnings: Warnings) {
+    let text = findings.render(warnings, true);
+    if !text.is_empty() {
+        _ = writeln!(anstream::stderr().lock(), "{text}");
+    }
 }
 
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
@@ -47,11 +36,11 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 }
 
 /// Keeps the user's text from moving the cursor.
-pub fn printable(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && character != '\n', " ")
+fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), " ")
 }
 
-/// Lines up the columns. The user's text cannot move the cursor.
+/// Lines up the columns.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
     let widths: [usize; N] = std::array::from_fn(|column| {
         rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
@@ -64,59 +53,4 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()
-}
-
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// After this, Ctrl-C only asks the command to finish. A second one ends it at once.
-pub fn catch_interrupt() {
-    // If the handler cannot be set, Ctrl-C keeps its usual meaning.
-    _ = ctrlc::set_handler(|| {
-        if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    });
-}
-
-pub fn is_interrupted() -> bool {
-    IS_INTERRUPTED.load(Ordering::Relaxed)
-}
-
-/// A line on a terminal that shows how far a long run is, and goes away when it ends.
-pub struct Progress {
-    next_update: Option<Instant>,
-    is_shown: bool,
-}
-
-impl Progress {
-    const INTERVAL: Duration = Duration::from_millis(500);
-
-    pub fn new() -> Self {
-        Self {
-            next_update: io::stderr().is_terminal().then(|| Instant::now() + Self::INTERVAL),
-            is_shown: false,
-        }
-    }
-
-    /// Looks at the clock only now and then, since a scan may take less time than that does.
-    pub fn update(&mut self, scans: u64, fraction: impl FnOnce() -> f64) {
-        if scans.is_multiple_of(256) {
-            self.show(scans, "scan", fraction);
-        }
-    }
-
-    pub fn show(&mut self, done: u64, noun: &str, fraction: impl FnOnce() -> f64) {
-        if self.next_update.is_some_and(|next| Instant::now() >= next) {
-            _ = write!(io::stderr(), "\r{:3.0}%  {}", fraction() * 100.0, count(done, noun));
-            (self.next_update, self.is_shown) = (Some(Instant::now() + Self::INTERVAL), true);
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if self.is_shown {
-            _ = write!(io::stderr(), "\r{:40}\r", "");
-        }
-    }
 }

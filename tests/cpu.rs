@@ -6,7 +6,7 @@ use std::cell::Cell;
 use stlc_compiler::source::Project;
 use stlc_compiler::{Options, Target};
 use stlc_runtime::abi::Sizes;
-use stlc_runtime::data::Value;
+use stlc_runtime::data::{Micros, Value};
 use stlc_runtime::{Cpu, CpuConfig, Event, HaltKind, Mode, Program, Restart, Retentive};
 
 fn started_with(source: &str, options: &Options, config: &CpuConfig) -> [Cpu; 2] {
@@ -42,13 +42,13 @@ fn write(cpu: &mut Cpu, name: &str, bits: u32) {
 #[test]
 fn ob_35_runs_ten_times_a_second_at_any_cycle_time() {
     let source = ob(1, "") + &ob(35, "L MW 0; + 1; T MW 0");
-    for cycle_time in [1_000, 10_000, 250_000] {
+    for cycle_time in [1, 10, 250].map(Micros::from_millis) {
         let config = CpuConfig { cycle_time, ..CpuConfig::default() };
         for mut cpu in started_with(&source, &Options::default(), &config) {
-            while cpu.next_scan_at() < 10_000_000 {
+            while cpu.next_scan_at() < Micros::from_millis(10_000) {
                 cpu.scan().unwrap();
             }
-            assert_eq!(read(&cpu, "MW0"), 99, "at {cycle_time} us");
+            assert_eq!(read(&cpu, "MW0"), 99, "at {cycle_time}");
         }
     }
 }

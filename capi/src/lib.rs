@@ -4,14 +4,20 @@
 
 #![allow(unsafe_code)]
 
+mod error;
 pub mod memory;
+pub mod settings;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use stlc_runtime::data::Micros;
 use stlc_runtime::data::time::Moment;
 use stlc_runtime::{Cpu, CpuConfig, Halt, HaltKind, Program, Restart};
+
+use error::Error;
 
 /// A loaded program, which any number of CPUs and threads can share.
 pub struct StlcProgram(Program);
@@ -20,6 +26,12 @@ pub struct StlcProgram(Program);
 pub struct StlcCpu {
     cpu: Cpu,
     fault: Option<CString>,
+}
+
+impl StlcCpu {
+    fn new(program: &Program, config: CpuConfig) -> Result<Box<Self>, Error> {
+        Ok(Box::new(Self { cpu: Cpu::new(program, config)?, fault: None }))
+    }
 }
 
 pub const STLC_OK: i32 = 0;
@@ -39,24 +51,30 @@ fn c_text(text: &str) -> CString {
 }
 
 /// Turns an error or a panic into `failed` and the thread's last error.
-fn guard<T>(failed: T, call: impl FnOnce() -> Result<T, String>) -> T {
-    let outcome =
-        catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| Err("internal error".to_owned()));
+fn guard<T>(failed: T, call: impl FnOnce() -> Result<T, Error>) -> T {
+    let outcome = catch_unwind(AssertUnwindSafe(call)).unwrap_or(Err(Error::Panicked));
     outcome.unwrap_or_else(|reason| {
-        LAST_ERROR.set(c_text(&reason));
+        LAST_ERROR.set(c_text(&reason.to_string()));
         failed
     })
 }
 
-fn given<T>(pointer: Option<T>) -> Result<T, String> {
-    pointer.ok_or_else(|| "a pointer is null".to_owned())
+fn given<T>(pointer: Option<T>) -> Result<T, Error> {
+    pointer.ok_or(Error::Null)
 }
 
 /// # Safety
 /// `start` is null, or points to `length` readable bytes.
-unsafe fn bytes_at<'a>(start: *const u8, length: usize) -> Result<&'a [u8], String> {
+unsafe fn bytes_at<'a>(start: *const u8, length: usize) -> Result<&'a [u8], Error> {
     // SAFETY: it is not null, and the caller promises the rest.
     given((!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start, length) }))
+}
+
+/// # Safety
+/// `start` is null, or points to a string that ends in a zero.
+unsafe fn text_at<'a>(start: *const c_char) -> Option<Cow<'a, str>> {
+    // SAFETY: it is not null, and the caller promises the rest.
+    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy())
 }
 
 fn run(cpu: Option<&mut StlcCpu>, program: impl FnOnce(&mut Cpu) -> Result<(), Halt>) -> i32 {
@@ -86,7 +104,7 @@ pub unsafe extern "C" fn stlc_program_load(
     guard(None, || {
         // SAFETY: the caller's promise.
         let program = Program::load(unsafe { bytes_at(bytes, length) }?);
-        Ok(Some(Box::new(StlcProgram(program.map_err(|error| error.to_string())?))))
+        Ok(Some(Box::new(StlcProgram(program?))))
     })
 }
 
@@ -103,7 +121,7 @@ pub unsafe extern "C" fn stlc_program_linked(
         let (run, image) = (given(run)?, given(Some(image).filter(|image| !image.is_null()))?);
         // SAFETY: the caller's promise.
         let program = unsafe { Program::linked(run, image) };
-        Ok(Some(Box::new(StlcProgram(program.map_err(|error| error.to_string())?))))
+        Ok(Some(Box::new(StlcProgram(program?))))
     })
 }
 
@@ -113,24 +131,32 @@ pub extern "C" fn stlc_program_destroy(program: Option<Box<StlcProgram>>) {
     drop(program);
 }
 
-/// A CPU in STOP, whose clock stlc_scan moves by the cycle time. NULL on an error.
+/// A CPU in STOP, with the settings that the program was built with. A cycle time other than 0
+/// replaces theirs. NULL on an error.
 #[unsafe(no_mangle)]
 pub extern "C" fn stlc_cpu_create(
     program: Option<&StlcProgram>,
     cycle_time_us: u64,
 ) -> Option<Box<StlcCpu>> {
     guard(None, || {
-        let cpu = Cpu::new(
-            &given(program)?.0,
-            CpuConfig { cycle_time: cycle_time_us, ..CpuConfig::default() },
-        );
-        Ok(Some(Box::new(StlcCpu { cpu: cpu.map_err(|error| error.to_string())?, fault: None })))
+        let program = &given(program)?.0;
+        let mut config = program.image().settings.cpu.clone();
+        if cycle_time_us != 0 {
+            config.cycle_time = Micros(cycle_time_us);
+        }
+        StlcCpu::new(program, config).map(Some)
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn stlc_cpu_destroy(cpu: Option<Box<StlcCpu>>) {
     drop(cpu);
+}
+
+/// Goes to RUN, with the kind of restart that the settings name.
+#[unsafe(no_mangle)]
+pub extern "C" fn stlc_start(cpu: Option<&mut StlcCpu>) -> i32 {
+    run(cpu, Cpu::start)
 }
 
 /// Runs the startup OB, and goes to RUN.
@@ -145,10 +171,17 @@ pub extern "C" fn stlc_scan(cpu: Option<&mut StlcCpu>) -> i32 {
     run(cpu, Cpu::scan)
 }
 
+/// Runs the interrupts that are due before a time of your own clock. Call it before you write that
+/// time's inputs and call stlc_scan_at, so that no earlier interrupt sees them.
+#[unsafe(no_mangle)]
+pub extern "C" fn stlc_advance_to(cpu: Option<&mut StlcCpu>, time_us: u64) -> i32 {
+    run(cpu, |cpu| cpu.advance_to(Micros(time_us), || true).map(drop))
+}
+
 /// One scan at a time of your own clock, counted from the CPU's creation. The CPU's clock never goes back.
 #[unsafe(no_mangle)]
 pub extern "C" fn stlc_scan_at(cpu: Option<&mut StlcCpu>, time_us: u64) -> i32 {
-    run(cpu, |cpu| cpu.scan_at(time_us))
+    run(cpu, |cpu| cpu.scan_at(Micros(time_us)))
 }
 
 /// Sets what SFC 1 reads, in milliseconds since 1970.
@@ -157,7 +190,7 @@ pub extern "C" fn stlc_set_date(cpu: Option<&mut StlcCpu>, unix_ms: i64) -> i32 
     guard(STLC_ERROR, || {
         let moment = Some(Moment(unix_ms.saturating_sub(UNIX_MS_AT_1990)))
             .filter(|moment| moment.fits_date_and_time());
-        given(cpu)?.cpu.set_date_and_time(moment.ok_or("the date is not in 1990 to 2089")?);
+        given(cpu)?.cpu.set_date_and_time(moment.ok_or(Error::DateOutOfRange)?);
         Ok(STLC_OK)
     })
 }
@@ -166,6 +199,12 @@ pub extern "C" fn stlc_set_date(cpu: Option<&mut StlcCpu>, unix_ms: i64) -> i32 
 #[unsafe(no_mangle)]
 pub extern "C" fn stlc_last_fault(cpu: Option<&StlcCpu>) -> *const c_char {
     cpu.and_then(|own| own.fault.as_ref()).map_or(std::ptr::null(), |text| text.as_ptr())
+}
+
+/// How many errors the error OBs have taken.
+#[unsafe(no_mangle)]
+pub extern "C" fn stlc_survived_errors(cpu: Option<&StlcCpu>) -> u64 {
+    cpu.map_or(0, |own| own.cpu.error_tally().0)
 }
 
 /// Gives the size of the CPU's whole state, and writes it if it fits. 0 on an error.
@@ -201,6 +240,7 @@ pub unsafe extern "C" fn stlc_restore(
     guard(STLC_ERROR, || {
         // SAFETY: the caller's promise.
         let state = unsafe { bytes_at(state, length) }?;
-        given(cpu)?.cpu.restore(state).map(|()| STLC_OK).map_err(|error| error.to_string())
+        given(cpu)?.cpu.restore(state)?;
+        Ok(STLC_OK)
     })
 }

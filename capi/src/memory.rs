@@ -1,11 +1,11 @@
 //! Tags, memory and terminals.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 
-use stlc_runtime::data::{Address, Area, Elementary, Offset, Value, Width};
+use stlc_runtime::data::{Address, Area, Offset, Value, Width};
 use stlc_runtime::{Tag, TagPlace};
 
-use crate::{STLC_ERROR, STLC_OK, StlcCpu, bytes_at, given, guard};
+use crate::{Error, STLC_ERROR, STLC_OK, StlcCpu, bytes_at, given, guard, text_at};
 
 /// A write to an input goes to its terminal too, and so stays.
 pub const STLC_INPUTS: u16 = 0;
@@ -38,9 +38,8 @@ pub struct StlcTag {
 }
 
 impl StlcTag {
-    fn address(self, width: Width) -> Result<Address, String> {
-        let &(area, is_output) =
-            AREAS.get(usize::from(self.area)).ok_or("there is no such area")?;
+    fn address(self, width: Width) -> Result<Address, Error> {
+        let &(area, is_output) = AREAS.get(usize::from(self.area)).ok_or(Error::NoSuchArea)?;
         let offset = Offset::of_byte(self.byte.into()) + Offset(u32::from(self.bit % 8));
         Ok(Address {
             area,
@@ -51,16 +50,12 @@ impl StlcTag {
         })
     }
 
-    fn value_address(self) -> Result<Address, String> {
+    fn value_address(self) -> Result<Address, Error> {
         let width = [Width::Bit, Width::Byte, Width::Word, Width::DWord]
             .into_iter()
             .find(|width| width.bits() == self.bits);
-        self.address(width.ok_or("a value has 1, 8, 16 or 32 bits")?)
+        self.address(width.ok_or(Error::NoSuchWidth)?)
     }
-}
-
-fn outside(address: Address) -> String {
-    format!("{address} lies outside the CPU's memory")
 }
 
 /// Finds anything in I, Q, M, P or a data block that STL can name, such as `"Recipe".speed[2]`.
@@ -74,13 +69,12 @@ pub unsafe extern "C" fn stlc_find_tag(
     found: Option<&mut StlcTag>,
 ) -> i32 {
     guard(STLC_ERROR, || {
-        // SAFETY: it is not null, and the caller promises the rest.
-        let name =
-            given((!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }))?.to_string_lossy();
+        // SAFETY: the caller's promise.
+        let name = given(unsafe { text_at(name) })?;
         let cpu = &given(cpu)?.cpu;
         let tag = cpu.program().image().tags.resolve(&name)?;
         let TagPlace::Memory(address) = cpu.read(&tag).and(Ok(tag.place))? else {
-            return Err(format!("{name} is a timer or a counter"));
+            return Err(Error::NotInMemory(name.into()));
         };
         *given(found)? = StlcTag {
             area: AREAS
@@ -103,25 +97,16 @@ pub unsafe extern "C" fn stlc_find_tag(
 pub extern "C" fn stlc_get(cpu: Option<&StlcCpu>, tag: StlcTag) -> u32 {
     guard(0, || {
         let address = tag.value_address()?;
-        given(cpu)?.cpu.read_bits(TagPlace::Memory(address)).ok_or_else(|| outside(address))
+        given(cpu)?.cpu.read_bits(TagPlace::Memory(address)).ok_or(Error::Outside(address))
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn stlc_set(cpu: Option<&mut StlcCpu>, tag: StlcTag, value: u32) -> i32 {
     guard(STLC_ERROR, || {
-        let address = tag.value_address()?;
-        let tag = Tag {
-            name: String::new(),
-            place: TagPlace::Memory(address),
-            ty: Elementary::of_width(address.width).into(),
-            bytes: address.width.bytes(),
-        };
-        given(cpu)?
-            .cpu
-            .write(&tag, &Value::Bits(value))
-            .map(|()| STLC_OK)
-            .map_err(|_| outside(address))
+        let tag = Tag::bits_at(tag.value_address()?);
+        given(cpu)?.cpu.write(&tag, &Value::Bits(value))?;
+        Ok(STLC_OK)
     })
 }
 
@@ -144,7 +129,7 @@ pub unsafe extern "C" fn stlc_read(cpu: Option<&StlcCpu>, tag: StlcTag, buffer: 
     guard(STLC_ERROR, || {
         let (address, buffer) = (tag.address(Width::Byte)?, given(std::ptr::NonNull::new(buffer))?);
         let bytes =
-            given(cpu)?.cpu.read_bytes(address, tag.bits / 8).ok_or_else(|| outside(address))?;
+            given(cpu)?.cpu.read_bytes(address, tag.bits / 8).ok_or(Error::Outside(address))?;
         // SAFETY: the caller promises the room, and can hold no pointer into the CPU's memory.
         unsafe { buffer.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         Ok(STLC_OK)
@@ -163,10 +148,6 @@ pub unsafe extern "C" fn stlc_write(
         // SAFETY: the caller's promise.
         let (address, bytes) =
             (tag.address(Width::Byte)?, unsafe { bytes_at(bytes, tag.bits as usize / 8) }?);
-        given(cpu)?
-            .cpu
-            .write_bytes(address, bytes)
-            .map(|()| STLC_OK)
-            .ok_or_else(|| outside(address))
+        given(cpu)?.cpu.write_bytes(address, bytes).map(|()| STLC_OK).ok_or(Error::Outside(address))
     })
 }

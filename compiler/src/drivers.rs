@@ -1,8 +1,10 @@
 //! OBs that call one FB or FC alone, so that a test can run it without the rest of the program.
 
-use stlc_runtime::FIRST_DRIVER_OB;
+use rustc_hash::FxHashMap;
 use stlc_runtime::data::{BlockId, Type, TypeTable, fold_case};
+use stlc_runtime::{SymbolTarget, ob};
 
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::sema::{CodeBlock, Program};
 
 /// What a test asks to have called.
@@ -16,9 +18,33 @@ pub struct Driver {
     pub origin: String,
 }
 
+/// All the drivers, as STL.
+pub(crate) fn source(
+    drivers: &[Driver],
+    program: &Program,
+    diagnostics: &mut Diagnostics,
+) -> String {
+    let blocks: FxHashMap<BlockId, &CodeBlock> =
+        program.blocks.iter().map(|block| (block.id, block)).collect();
+    let mut source = String::new();
+    for (index, driver) in drivers.iter().enumerate() {
+        let callee = driver.callee(program).and_then(|id| blocks.get(&id));
+        let callee =
+            callee.ok_or_else(|| format!("the program has no FB or FC called {}", driver.block));
+        match callee.and_then(|callee| driver.source(index, callee, program)) {
+            Ok(text) => source += &text,
+            Err(reason) => {
+                let message = format!("{}: {reason}", driver.origin);
+                diagnostics.report(Diagnostic::general(Code::BadCall, message));
+            }
+        }
+    }
+    source
+}
+
 impl Driver {
     pub fn ob(index: usize) -> u16 {
-        FIRST_DRIVER_OB + index as u16
+        ob::FIRST_DRIVER + index as u16
     }
 
     /// The symbols of the data blocks that hold the parameters and the instance. No STL source is likely to use them.
@@ -26,24 +52,24 @@ impl Driver {
         ["parameters", "instance"].map(|role| format!("\"<{role} of test block {index}>\""))
     }
 
-    fn callee<'p>(&self, program: &'p Program) -> Option<&'p CodeBlock> {
-        let (id, name) = (BlockId::parse(&self.block), fold_case(self.block.trim_matches('"')));
-        let is_meant = |block: &&CodeBlock| {
-            id.map_or_else(
-                || block.symbol.as_deref().map(fold_case).as_ref() == Some(&name),
-                |id| id == block.id,
-            )
-        };
-        program.blocks.iter().find(is_meant).filter(|block| block.id.kind.is_callable())
+    fn callee(&self, program: &Program) -> Option<BlockId> {
+        let named =
+            || match program.tags.symbols.get(&fold_case(self.block.trim_matches('"')))?.target {
+                SymbolTarget::Block(id) => Some(id),
+                SymbolTarget::Memory(..) => None,
+            };
+        BlockId::parse(&self.block).or_else(named).filter(|id| id.kind.is_callable())
     }
 
     /// Each parameter that an instance does not hold gets a variable of its own name.
-    pub(crate) fn source(&self, index: usize, program: &Program) -> Result<String, String> {
-        let callee = self
-            .callee(program)
-            .ok_or_else(|| format!("the program has no FB or FC called {}", self.block))?;
-        let ([parameters, instance], has_instance) =
-            (Self::data_blocks(index), callee.id.kind.has_instance());
+    fn source(
+        &self,
+        index: usize,
+        callee: &CodeBlock,
+        program: &Program,
+    ) -> Result<String, String> {
+        let [parameters, instance] = Self::data_blocks(index);
+        let has_instance = callee.id.kind.has_instance();
         let mut actuals: Vec<String> =
             self.actuals.iter().map(|(name, actual)| format!("{name} := {actual}")).collect();
         let mut members = String::new();

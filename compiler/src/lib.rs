@@ -7,6 +7,7 @@ mod codegen;
 pub mod diagnostic;
 mod drivers;
 mod emit;
+mod fingerprint;
 mod ir;
 pub mod limits;
 mod lint;

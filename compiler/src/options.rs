@@ -1,7 +1,11 @@
 //! The settings that change what the compiler produces.
 
+use std::collections::BTreeMap;
+
+use stlc_runtime::CpuConfig;
 use stlc_runtime::abi::Sizes;
-use stlc_runtime::data::Language;
+use stlc_runtime::data::{CodePage, Language};
+use stlc_runtime::settings::{CompileSettings, Engine, Settings};
 
 use crate::Driver;
 use crate::diagnostic::Code;
@@ -35,11 +39,53 @@ pub struct Options {
     pub allowed_warnings: Vec<Code>,
     /// Runs our IR verifier and Cranelift's after each stage.
     pub verify: bool,
+    /// These three change no code. The built file carries them, as [`Settings`] describes them.
+    pub cpu: CpuConfig,
+    pub symbols: BTreeMap<String, String>,
+    pub host_tables: String,
 }
 
 impl Options {
     /// A select has three operands.
     pub const MIN_REGISTERS: u32 = 3;
+
+    pub fn of(settings: Settings) -> Self {
+        let Settings { compile, engine, optimize, registers, symbols, cpu, host_tables } = settings;
+        Self {
+            target: if engine == Engine::Bytecode { Target::Bytecode } else { Target::Host },
+            optimize,
+            registers,
+            has_four_accus: compile.has_four_accus,
+            mnemonics: compile.mnemonics,
+            test_instructions: compile.test_instructions,
+            stub_missing: compile.stub_missing,
+            sizes: compile.sizes,
+            cpu,
+            symbols,
+            host_tables,
+            ..Self::default()
+        }
+    }
+
+    /// What a built file carries.
+    pub fn settings(&self, encoding: Option<CodePage>) -> Settings {
+        Settings {
+            compile: CompileSettings {
+                has_four_accus: self.has_four_accus,
+                mnemonics: self.mnemonics,
+                encoding,
+                stub_missing: self.stub_missing,
+                test_instructions: self.test_instructions,
+                sizes: self.sizes,
+            },
+            engine: if self.target == Target::Bytecode { Engine::Bytecode } else { Engine::Native },
+            optimize: self.optimize,
+            registers: self.registers,
+            symbols: self.symbols.clone(),
+            cpu: self.cpu.clone(),
+            host_tables: self.host_tables.clone(),
+        }
+    }
 }
 
 impl Default for Options {
@@ -62,6 +108,9 @@ impl Default for Options {
             sizes: Sizes::default(),
             allowed_warnings: Vec::new(),
             verify: cfg!(debug_assertions),
+            cpu: CpuConfig::default(),
+            symbols: BTreeMap::new(),
+            host_tables: String::new(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The compiler from top to bottom.
 
 use rayon::prelude::*;
+use stlc_runtime::data::CodePage;
 use stlc_runtime::image::Image;
 use stlc_runtime::library::LIBRARY;
 
@@ -14,7 +15,7 @@ use crate::regalloc::{self, Allocated};
 use crate::sema::{self, Program};
 use crate::source::{FileId, Project};
 use crate::syntax::{self, ast};
-use crate::{Options, Target, codegen, lint, lower, opt};
+use crate::{Options, Target, codegen, drivers, lint, lower, opt};
 
 /// The size of the register file. Native code gets more than a CPU has, since the bits of one byte
 /// share a physical register. Bytecode gets as many as pay.
@@ -55,21 +56,14 @@ pub fn check(project: &mut Project, options: &Options) -> Checked<Program> {
             library: &library,
             stubs,
             rows: &project.rows,
-            code_page: project.code_page,
+            code_page: CodePage::of_files(project.encoding),
             options,
         })
     };
     let mut output = check_with(project, &files, None);
     // The first run has shown the interfaces that the drivers call.
     if !options.drivers.is_empty() {
-        let drivers = options.drivers.iter().enumerate().map(|(index, driver)| {
-            driver.source(index, &output.program).unwrap_or_else(|reason| {
-                let message = format!("{}: {reason}", driver.origin);
-                project.diagnostics.report(Diagnostic::general(Code::BadCall, message));
-                String::new()
-            })
-        });
-        let source: String = drivers.collect();
+        let source = drivers::source(&options.drivers, &output.program, &mut project.diagnostics);
         if !source.is_empty() {
             files.push(parse_own(project, "<tests>", source));
             output = check_with(project, &files, None);
@@ -140,14 +134,8 @@ pub(crate) fn finish(
     };
     let reads_start_info: Vec<bool> = functions.par_iter().map(reads_start_info).collect();
     let mut functions = allocate(functions, &summaries, options);
-    let image = codegen::image::build(
-        &mut functions,
-        &reads_start_info,
-        program,
-        plan,
-        &project.sources,
-        options,
-    );
+    let image =
+        codegen::image::build(&mut functions, &reads_start_info, program, plan, project, options);
     (functions, image)
 }
 

@@ -5,8 +5,8 @@
 
 int main(void) {
     StlcProgram *program = stlc_program();
-    StlcCpu *cpu = stlc_cpu_create(program, 10000);
-    if (stlc_restart(cpu, false) != STLC_OK) {
+    StlcCpu *cpu = stlc_cpu_create(program, 0);
+    if (stlc_start(cpu) != STLC_OK) {
         fprintf(stderr, "%s\n", stlc_last_error());
         return 1;
     }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use stlc_compiler::source::Project;
 use stlc_compiler::{Options, Target};
-use stlc_harness::stimuli::Stimuli;
+use stlc_harness::runner::Inputs;
+use stlc_harness::stimuli::{Outputs, Stimuli};
 use stlc_runtime::{Cpu, CpuConfig, Program};
 
 const SOURCE: &[u8] = b"DATA_BLOCK DB 1 STRUCT r: REAL; t: TIME; s: STRING[8]; d: DT; c: CHAR;
@@ -20,8 +21,8 @@ static CPU: LazyLock<Cpu> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Ok(stimuli) = Stimuli::parse(text, &CPU) {
+    if let Ok(stimuli) = Stimuli::parse(text, &CPU, Outputs::Played) {
         let mut cpu = CPU.clone();
-        stimuli.play(&cpu).apply(&mut cpu).expect("what was read can be played");
+        _ = stimuli.play(&cpu).apply(&mut cpu).expect("what was read can be played");
     }
 });

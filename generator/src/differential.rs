@@ -4,7 +4,7 @@ use fastrand::Rng;
 use stlc_compiler::source::Project;
 use stlc_compiler::{Options, Target};
 use stlc_runtime::abi::Sizes;
-use stlc_runtime::data::{Address, Area, Offset, Width};
+use stlc_runtime::data::{Address, Area, Micros, Offset, Width};
 use stlc_runtime::{Cpu, CpuConfig, Halt, Mode, Program, Restart, SurvivedErrors, TagPlace};
 
 use crate::{AREA_BYTES, Dialect};
@@ -137,9 +137,9 @@ pub fn compare(
 
 fn run(built: &[u8], seed: u64) -> Result<Vec<Observation>, String> {
     let program = Program::load(built).map_err(|error| error.to_string())?;
-    let config = CpuConfig { max_cycle_time: 40_000, ..CpuConfig::default() };
+    let config = CpuConfig { max_cycle_time: Micros::from_millis(40), ..CpuConfig::default() };
     let (mut cpu, mut rng) =
-        (Cpu::new(&program, config).map_err(|error| error.0)?, Rng::with_seed(seed));
+        (Cpu::new(&program, config).map_err(|error| error.to_string())?, Rng::with_seed(seed));
     let observations = (0..SCANS).map(|_| {
         let inputs: Vec<u8> = (0..AREA_BYTES)
             .map(|_| rng.choice([0, 0xFF, 0x80, 1]).filter(|_| rng.bool()).unwrap_or(rng.u8(..)))

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Mutex;
 
+use stlc_runtime::image::FileIndex;
 use stlc_runtime::{Cpu, Program};
 
-use crate::writers::lock;
+use crate::lock;
 
 /// The sum of the counts of any number of CPUs, whose program was built to count.
 #[derive(Debug)]
@@ -42,21 +43,20 @@ impl Coverage {
     }
 
     pub fn lines(&self) -> Lines {
-        let (image, mut files) = (self.program.image(), Lines::new());
+        let image = self.program.image();
+        let mut files: BTreeMap<FileIndex, BTreeMap<u32, Line>> = BTreeMap::new();
         for (statement, &[runs, ones]) in image.statements.iter().zip(lock(&self.counts).iter()) {
-            let source = &image.lines[statement.line as usize];
-            if !image.blocks[source.block as usize].is_driver() {
-                let line = files
-                    .entry(image.files[source.file as usize].clone())
-                    .or_default()
-                    .entry(source.number)
-                    .or_default();
-                line.runs = line.runs.max(runs);
-                line.decisions
-                    .extend(statement.decision.map(|_| [runs.saturating_sub(ones), ones]));
+            let source = &image[statement.line];
+            if image[source.block].is_driver() {
+                continue;
+            }
+            let line = files.entry(source.file).or_default().entry(source.number).or_default();
+            line.runs = line.runs.max(runs);
+            if statement.decision.is_some() {
+                line.decisions.push([runs.saturating_sub(ones), ones]);
             }
         }
-        files
+        files.into_iter().map(|(file, lines)| (image.path_of(file), lines)).collect()
     }
 }
 

@@ -3,8 +3,10 @@
 pub mod comparison;
 pub mod coverage;
 pub mod estimate;
+pub mod files;
 pub mod profile;
 pub mod reports;
+pub mod runner;
 pub mod state;
 pub mod status_view;
 pub mod stimuli;
@@ -12,3 +14,10 @@ pub mod testing;
 pub mod timing;
 pub mod trace;
 pub mod writers;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// What our locks guard stays whole when a thread panics.
+pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,14 +1,16 @@
 //! Where a scan's statements and its time go.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use stlc_runtime::Cpu;
-use stlc_runtime::image::{Image, OperationClass};
+use stlc_runtime::image::{BlockIndex, Image, OperationClass, StatementIndex};
 
+use crate::runner::{self, IsCancelled, Length, Onlooker, RunError};
 use crate::stimuli::Stimuli;
-use crate::timing::Interruption;
 
+const SAMPLING_INTERVAL: Duration = Duration::from_micros(50);
 /// At some 10,000 samples a second, a share of 1% is then good to a tenth of itself.
 const SAMPLING_TIME: Duration = Duration::from_secs(1);
 
@@ -17,9 +19,37 @@ const SAMPLING_TIME: Duration = Duration::from_secs(1);
 pub struct Workload {
     /// For each statement.
     pub runs: Vec<u64>,
-    /// The number and the cost of the costliest scan.
-    pub worst: (u64, f64),
+    pub costliest_scan: u64,
+    pub highest_cost: f64,
     pub total_cost: f64,
+}
+
+struct Counter {
+    /// For each statement.
+    costs: Vec<f64>,
+    workload: Workload,
+}
+
+impl Onlooker for Counter {
+    fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), RunError> {
+        cpu.clear_counts();
+        Ok(())
+    }
+
+    fn after_scan(&mut self, cpu: &Cpu) -> Result<ControlFlow<()>, RunError> {
+        let workload = &mut self.workload;
+        let mut cost = 0.0;
+        for ((runs, count), price) in workload.runs.iter_mut().zip(cpu.counts()).zip(&self.costs) {
+            *runs += u64::from(count.runs);
+            cost += f64::from(count.runs) * price;
+        }
+        workload.total_cost += cost;
+        if cost > workload.highest_cost {
+            workload.highest_cost = cost;
+            workload.costliest_scan = cpu.scans() - 1;
+        }
+        Ok(ControlFlow::Continue(()))
+    }
 }
 
 /// Runs a CPU whose program was built to count.
@@ -28,49 +58,44 @@ pub fn count(
     stimuli: &Stimuli,
     scans: u64,
     cost: impl Fn(OperationClass) -> f64,
-) -> Result<Workload, Interruption> {
-    let costs: Vec<f64> =
-        cpu.program().image().statements.iter().map(|statement| cost(statement.class)).collect();
-    let (mut workload, mut player) =
-        (Workload { runs: vec![0; costs.len()], ..Workload::default() }, stimuli.play(cpu));
-    for scan in 0..scans {
-        cpu.clear_counts();
-        player.apply_repeating(cpu).map_err(Interruption::Input)?;
-        cpu.scan()?;
-        workload
-            .runs
-            .iter_mut()
-            .zip(cpu.counts())
-            .for_each(|(runs, count)| *runs += u64::from(count.runs));
-        let cost: f64 =
-            cpu.counts().zip(&costs).map(|(count, cost)| f64::from(count.runs) * cost).sum();
-        workload.total_cost += cost;
-        if cost > workload.worst.1 {
-            workload.worst = (scan, cost);
-        }
-    }
-    Ok(workload)
+    is_cancelled: IsCancelled,
+) -> Result<Workload, RunError> {
+    let statements = &cpu.program().image().statements;
+    let mut counter = Counter {
+        costs: statements.iter().map(|statement| cost(statement.class)).collect(),
+        workload: Workload { runs: vec![0; statements.len()], ..Workload::default() },
+    };
+    let mut player = stimuli.repeat(cpu);
+    runner::run(cpu, Length::Scans(scans).end(cpu), &mut player, &mut counter, is_cancelled)?;
+    Ok(counter.workload)
 }
 
 /// For each statement, the share of the time for which it was the last mark. The rest is the runtime's.
 /// The same scans run again and again on copies of the CPU, whose program was built with marks.
-pub fn sample(cpu: &Cpu, stimuli: &Stimuli, scans: u64) -> Result<Vec<f64>, Interruption> {
-    let (started, mut samples) =
-        (Instant::now(), vec![0u64; cpu.program().image().statements.len() + 1]);
+pub fn sample(
+    cpu: &Cpu,
+    stimuli: &Stimuli,
+    scans: u64,
+    is_cancelled: IsCancelled,
+) -> Result<Vec<f64>, RunError> {
+    let started = Instant::now();
+    let end = Length::Scans(scans).end(cpu);
+    let mut samples = vec![0u64; cpu.program().image().statements.len() + 1];
     while started.elapsed() < SAMPLING_TIME {
-        let (mut cpu, mut player) = (cpu.clone(), stimuli.play(cpu));
-        let mark = cpu.lend_mark();
         std::thread::scope(|scope| {
-            scope.spawn(|| {
+            let mut copy = cpu.clone();
+            let mark = copy.lend_mark();
+            let samples = &mut samples;
+            // It ends when the copy is dropped.
+            scope.spawn(move || {
                 while let Some(mark) = mark.read() {
-                    samples.get_mut(mark as usize).into_iter().for_each(|count| *count += 1);
-                    std::thread::sleep(Duration::from_micros(50));
+                    if let Some(count) = samples.get_mut(mark as usize) {
+                        *count += 1;
+                    }
+                    std::thread::sleep(SAMPLING_INTERVAL);
                 }
             });
-            (0..scans).try_for_each(move |_| {
-                player.apply_repeating(&mut cpu).map_err(Interruption::Input)?;
-                Ok::<_, Interruption>(cpu.scan()?)
-            })
+            runner::run(&mut copy, end, &mut stimuli.repeat(cpu), &mut (), is_cancelled)
         })?;
     }
     let total = samples.iter().sum::<u64>().max(1) as f64;
@@ -78,28 +103,32 @@ pub fn sample(cpu: &Cpu, stimuli: &Stimuli, scans: u64) -> Result<Vec<f64>, Inte
 }
 
 /// One network, or a whole block. It leaves out the blocks that it calls.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Part {
     /// Its first statement.
-    pub statement: u32,
+    pub statement: StatementIndex,
     pub runs: u64,
     pub share: f64,
 }
 
-/// By the index of the block, and then by the network's number. `None` is the whole block.
+/// By the block, and then by the network's number. `None` is the whole block.
 pub fn parts(
     image: &Image,
     workload: &Workload,
     shares: &[f64],
-) -> BTreeMap<(u32, Option<u32>), Part> {
+) -> BTreeMap<(BlockIndex, Option<u32>), Part> {
     let mut parts = BTreeMap::new();
-    for ((statement, index), &runs) in image.statements.iter().zip(0..).zip(&workload.runs) {
+    for ((statement, index), &runs) in
+        image.statements.iter().zip((0..).map(StatementIndex)).zip(&workload.runs)
+    {
         for network in [None, Some(statement.network)] {
-            let part = parts
-                .entry((image.line_of(index).block, network))
-                .or_insert(Part { statement: index, ..Part::default() });
+            let part = parts.entry((image.line_of(index).block, network)).or_insert(Part {
+                statement: index,
+                runs: 0,
+                share: 0.0,
+            });
             part.runs += runs;
-            part.share += shares.get(index as usize).unwrap_or(&0.0);
+            part.share += shares.get(index.position()).unwrap_or(&0.0);
         }
     }
     parts.retain(|_, part| part.runs > 0);

@@ -12,8 +12,12 @@ fn hex(bytes: &[u8]) -> String {
         .collect()
 }
 
+pub fn render(cpu: &Cpu) -> String {
+    format!("{:#}\n", to_json(cpu))
+}
+
 /// The areas leave out their trailing zeros, and the data blocks are whole.
-pub fn to_json(cpu: &Cpu) -> Value {
+fn to_json(cpu: &Cpu) -> Value {
     let area = |area| {
         let bytes = cpu.area(area);
         hex(&bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)])
@@ -22,5 +26,6 @@ pub fn to_json(cpu: &Cpu) -> Value {
         .data_block_numbers()
         .into_iter()
         .filter_map(|number| Some((number.to_string(), hex(cpu.data_block(number)?).into())));
-    json!({ "I": area(Area::Input), "Q": area(Area::Output), "M": area(Area::Flag), "DB": blocks.collect::<Map<_, _>>() })
+    let [inputs, outputs, flags] = [Area::Input, Area::Output, Area::Flag].map(area);
+    json!({ "I": inputs, "Q": outputs, "M": flags, "DB": blocks.collect::<Map<_, _>>() })
 }

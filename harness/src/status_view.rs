@@ -3,16 +3,18 @@
 use std::sync::{Arc, Mutex};
 
 use stlc_runtime::data::{Elementary, Value, Width};
-use stlc_runtime::{Cpu, Probe, Program};
+use stlc_runtime::image::{BlockIndex, StatementIndex};
+use stlc_runtime::{Cpu, OtherLayout, Probe, Program};
 
-use crate::writers::{CallStack, lock};
+use crate::lock;
+use crate::writers::CallStack;
 
 /// A loop can run millions of statements in one scan.
 pub const MAX_ROWS: usize = 10_000;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Row {
-    pub statement: u32,
+    pub statement: StatementIndex,
     /// ACCU1, ACCU2 and the status word after it. `None` if the CPU stopped in it.
     pub registers: Option<[u32; 3]>,
     pub operand: Option<String>,
@@ -31,11 +33,12 @@ pub struct Calls {
 pub struct StatusView(Arc<Mutex<Calls>>);
 
 impl StatusView {
-    /// Records the block with this index, for as long as the CPU runs the traced program.
-    pub fn attach(cpu: &mut Cpu, traced: &Program, block: u32) -> Self {
+    /// Records the block, for as long as the CPU runs the traced program.
+    pub fn attach(cpu: &mut Cpu, traced: &Program, block: BlockIndex) -> Result<Self, OtherLayout> {
         let view = Self(Arc::default());
-        let (calls, program) = (view.0.clone(), traced.clone());
-        cpu.switch_to(traced);
+        let calls = view.0.clone();
+        let program = traced.clone();
+        cpu.switch_to(traced)?;
         cpu.hooks().observer = Some(Arc::new(move |probe, values: [u32; 3], _: &[u8]| {
             let calls = &mut *lock(&calls);
             calls.stack.follow(probe, values[2], program.image());
@@ -50,7 +53,7 @@ impl StatusView {
                 _ => {}
             }
         }));
-        view
+        Ok(view)
     }
 
     pub fn finish(self) -> Calls {
@@ -69,7 +72,7 @@ impl Calls {
         }
     }
 
-    fn begin_row(&mut self, statement: u32, registers: [u32; 3]) {
+    fn begin_row(&mut self, statement: StatementIndex, registers: [u32; 3]) {
         self.end_row(registers);
         self.rows += 1;
         if self.rows > MAX_ROWS {
@@ -79,10 +82,9 @@ impl Calls {
         if !std::mem::replace(&mut self.is_open, true) {
             self.calls.push(Vec::new());
         }
-        self.calls
-            .last_mut()
-            .into_iter()
-            .for_each(|call| call.push(Row { statement, ..Row::default() }));
+        if let Some(call) = self.calls.last_mut() {
+            call.push(Row { statement, registers: None, operand: None });
+        }
     }
 
     /// A statement reads its pointers first, so the last access is its operand.

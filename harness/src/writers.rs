@@ -1,14 +1,12 @@
 //! Finds the statement that last wrote a tag, in a program that was built to trace.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use stlc_runtime::image::{Decision, Image, Location};
-use stlc_runtime::{Cpu, Footprint, Probe, Program, Tag};
+use stlc_runtime::image::{BlockIndex, Decision, Image, Location, StatementIndex};
+use stlc_runtime::{Cpu, Footprint, OtherLayout, Probe, Program, Tag};
 
-pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::lock;
 
 /// The statement that is running in each open block, outermost first.
 #[derive(Debug, Default)]
@@ -16,8 +14,8 @@ pub(crate) struct CallStack(Vec<Running>);
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Running {
-    pub block: u32,
-    pub statement: u32,
+    pub block: BlockIndex,
+    pub statement: StatementIndex,
     rlo: bool,
 }
 
@@ -44,7 +42,7 @@ struct Watched {
     footprint: Option<Footprint>,
     bytes: Vec<u8>,
     /// The scan and the statement.
-    writer: Option<(u64, u32)>,
+    writer: Option<(u64, StatementIndex)>,
 }
 
 #[derive(Debug, Default)]
@@ -53,8 +51,44 @@ struct State {
     stack: CallStack,
     /// A block under test writes its outputs to copies, which its driver then reads and stores.
     /// So these are the last writer of each address and bit, and the last one read.
-    writers: HashMap<[u32; 2], u32>,
+    writers: HashMap<[u32; 2], StatementIndex>,
     last_read: [u32; 2],
+}
+
+impl State {
+    fn observe(&mut self, probe: Probe, values: [u32; 3], arena: &[u8], image: &Image, scan: u64) {
+        let [_, address, bit_or_status] = values;
+        let running = self.stack.top().filter(|top| !image[top.block].is_driver());
+        let acts = running
+            .is_some_and(|top| top.rlo || image[top.statement].decision != Some(Decision::Latches));
+        let is_copy = running.is_none() && self.stack.top().is_some();
+        let running = running.map(|top| top.statement);
+        let mut stored = None;
+        match probe {
+            Probe::Access { is_write: false, .. } => self.last_read = [address, bit_or_status],
+            Probe::Access { width, .. } if acts || is_copy => {
+                stored = Some(Footprint::new(address, bit_or_status, width));
+                if let Some(statement) = running {
+                    self.writers.insert([address, bit_or_status], statement);
+                }
+            }
+            _ => {}
+        }
+        for watched in &mut self.watched {
+            let Some(footprint) = watched.footprint else { continue };
+            let is_stored = stored.is_some_and(|stored| stored.overlaps(footprint));
+            // System blocks, timers and counters report no access, and show only by what they change.
+            let has_changed = !footprint.read(arena).eq(watched.bytes.iter().copied());
+            if has_changed {
+                watched.bytes = footprint.read(arena).collect();
+            }
+            let copied = || self.writers.get(&self.last_read).copied().filter(|_| is_stored);
+            if let Some(statement) = running.filter(|_| is_stored || has_changed).or_else(copied) {
+                watched.writer = Some((scan, statement));
+            }
+        }
+        self.stack.follow(probe, bit_or_status, image);
+    }
 }
 
 pub struct Writers {
@@ -72,64 +106,25 @@ impl Writers {
     }
 
     /// Traces the CPU's next scan.
-    pub fn attach(&self, cpu: &mut Cpu, traced: &Program) {
-        let State { watched, stack, .. } = &mut *lock(&self.state);
-        watched
-            .iter_mut()
-            .zip(&self.tags)
-            .for_each(|(watched, tag)| watched.footprint = cpu.footprint(tag));
-        *stack = CallStack::default();
-        let (state, program, scan) = (self.state.clone(), traced.clone(), cpu.scans());
-        cpu.switch_to(traced);
-        cpu.hooks().observer = Some(Arc::new(
-            move |probe, [_, address, bit_or_status]: [u32; 3], arena: &[u8]| {
-                let (image, State { watched, stack, writers, last_read }) =
-                    (program.image(), &mut *lock(&state));
-                let running =
-                    stack.top().filter(|top| !image.blocks[top.block as usize].is_driver());
-                let acts = running.is_some_and(|top| {
-                    top.rlo
-                        || image.statements[top.statement as usize].decision
-                            != Some(Decision::Latches)
-                });
-                match (probe, running) {
-                    (Probe::Access { is_write: false, .. }, _) => {
-                        *last_read = [address, bit_or_status]
-                    }
-                    (Probe::Access { .. }, Some(top)) if acts => {
-                        _ = writers.insert([address, bit_or_status], top.statement)
-                    }
-                    _ => {}
-                }
-                let is_copy = running.is_none() && stack.top().is_some();
-                for watched in watched {
-                    let Some(footprint) = watched.footprint else { continue };
-                    let is_stored = matches!(probe, Probe::Access { width, is_write: true } if (acts || is_copy) && Footprint::new(address, bit_or_status, width).overlaps(footprint));
-                    // System blocks, timers and counters report no access, and show only by what they change.
-                    let has_changed = !footprint.read(arena).eq(watched.bytes.iter().copied());
-                    if has_changed {
-                        watched.bytes = footprint.read(arena).collect();
-                    }
-                    let copied = || writers.get(last_read).copied().filter(|_| is_stored);
-                    if let Some(statement) = running
-                        .filter(|_| is_stored || has_changed)
-                        .map(|top| top.statement)
-                        .or_else(copied)
-                    {
-                        watched.writer = Some((scan, statement));
-                    }
-                }
-                stack.follow(probe, bit_or_status, image);
-            },
-        ));
+    pub fn attach(&self, cpu: &mut Cpu, traced: &Program) -> Result<(), OtherLayout> {
+        cpu.switch_to(traced)?;
+        let mut state = lock(&self.state);
+        for (watched, tag) in state.watched.iter_mut().zip(&self.tags) {
+            watched.footprint = cpu.footprint(tag);
+        }
+        state.stack = CallStack::default();
+        let shared = self.state.clone();
+        let program = traced.clone();
+        let scan = cpu.scans();
+        cpu.hooks().observer = Some(Arc::new(move |probe, values, arena: &[u8]| {
+            lock(&shared).observe(probe, values, arena, program.image(), scan)
+        }));
+        Ok(())
     }
 
     /// For each tag, the scan and the statement.
     pub fn last(&self, traced: &Program) -> Vec<Option<(u64, Location)>> {
-        let image = traced.image();
-        let located = |(scan, statement): (u64, u32)| {
-            (scan, image.location(image.statements[statement as usize].line))
-        };
+        let located = |(scan, statement)| (scan, traced.image().statement_location(statement));
         lock(&self.state).watched.iter().map(|watched| watched.writer.map(located)).collect()
     }
 }

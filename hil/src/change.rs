@@ -2,15 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 use stlc_runtime::data::time::Moment;
-use stlc_runtime::data::{Address, Value};
-use stlc_runtime::{Cpu, Event, Halt, Restart, Tag, TagPlace};
+use stlc_runtime::data::{Address, Micros, Value};
+use stlc_runtime::{AccessError, Cpu, Event, Halt, Restart, Rules, Tag, TagError, ValueError};
 
-/// Users store these, so a change to one needs a new version of the recording.
+use crate::recording::version_1;
+
+/// Users store these. A change to one, or to how its names and values are read, needs a new
+/// version of the recording.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Change {
-    /// With the clock's reading, in microseconds.
-    Scan(u64),
+    /// With the clock's reading.
+    Scan(Micros),
+    /// The interrupts that are due before this time run.
+    Until(Micros),
     Set {
         tag: String,
         value: String,
@@ -28,74 +33,95 @@ pub enum Change {
     Stop,
     Restart(Restart),
     Raise(Event),
-    /// In milliseconds since 1990.
-    SetClock(i64),
+    SetClock(Moment),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ChangeError {
+    #[error(transparent)]
+    Tag(#[from] TagError),
+    #[error(transparent)]
+    Value(#[from] ValueError),
+    #[error(transparent)]
+    Access(#[from] AccessError),
+    #[error("the {length} bytes from {at} lie outside the CPU's memory")]
+    BytesOutside { at: String, length: usize },
+    #[error("the date is not in 1990 to 2089")]
+    DateOutOfRange,
 }
 
 impl Change {
+    /// With `%`, so that no symbol can be meant.
     pub fn bytes(at: Address, bytes: &[u8]) -> Self {
-        Self::Bytes { at: at.to_string(), hex: bytes.to_vec() }
+        Self::Bytes { at: format!("%{at}"), hex: bytes.to_vec() }
     }
 
     pub fn bit(at: Address, level: bool) -> Self {
-        Self::Set { tag: at.to_string(), value: u8::from(level).to_string() }
+        Self::Set { tag: format!("%{at}"), value: u8::from(level).to_string() }
     }
 
     /// Says why [`Self::apply`] would refuse it.
-    pub fn check(&self, cpu: &Cpu) -> Result<(), String> {
+    pub fn check(&self, cpu: &Cpu) -> Result<(), ChangeError> {
         match self {
             Self::Set { tag, value } | Self::Force { tag, value } => {
                 assignment(tag, value, cpu).map(drop)
             }
             Self::Bytes { at, hex } => span(at, hex, cpu).map(drop),
-            Self::Release(tag) => cpu.program().image().tags.resolve(tag).map(drop),
-            Self::SetClock(moment) if !Moment(*moment).fits_date_and_time() => {
-                Err("the date is not in 1990 to 2089".to_owned())
+            Self::Release(tag) => Ok(resolve(tag, cpu).map(drop)?),
+            Self::SetClock(moment) if !moment.fits_date_and_time() => {
+                Err(ChangeError::DateOutOfRange)
             }
             _ => Ok(()),
         }
     }
 
     /// Gives the halt, if the program ran and stopped the CPU.
-    pub fn apply(&self, cpu: &mut Cpu) -> Result<Option<Halt>, String> {
+    pub fn apply(&self, cpu: &mut Cpu) -> Result<Option<Halt>, ChangeError> {
         match self {
             Self::Scan(time) => return Ok(cpu.scan_at(*time).err()),
+            Self::Until(time) => return Ok(cpu.advance_to(*time, || true).err()),
             Self::Restart(restart) => return Ok(cpu.restart(*restart).err()),
             Self::Raise(event) => return Ok(cpu.raise(*event).err()),
             Self::Set { tag, value } => {
-                assignment(tag, value, cpu).and_then(|(tag, value)| cpu.write(&tag, &value))?
+                let (tag, value) = assignment(tag, value, cpu)?;
+                cpu.write(&tag, &value)?
             }
             Self::Force { tag, value } => {
-                assignment(tag, value, cpu).and_then(|(tag, value)| cpu.force(&tag, value))?
+                let (tag, value) = assignment(tag, value, cpu)?;
+                cpu.force(&tag, value)?
             }
             Self::Bytes { at, hex } => _ = cpu.write_bytes(span(at, hex, cpu)?, hex),
-            Self::Release(tag) => cpu.release(&cpu.program().image().tags.resolve(tag)?),
+            Self::Release(tag) => _ = cpu.release(&resolve(tag, cpu)?),
             Self::Stop => cpu.stop(),
             Self::SetClock(moment) => {
-                self.check(cpu).map(|()| cpu.set_date_and_time(Moment(*moment)))?
+                self.check(cpu)?;
+                cpu.set_date_and_time(*moment)
             }
         }
         Ok(None)
     }
 }
 
-fn assignment(name: &str, text: &str, cpu: &Cpu) -> Result<(Tag, Value), String> {
-    let tag = cpu.program().image().tags.resolve(name)?;
-    cpu.read(&tag)?;
-    match (tag.place, tag.parse_value(text)?) {
-        (TagPlace::Memory(_), value) | (TagPlace::Counter(_), value @ Value::Bits(0..=999)) => {
-            Ok((tag, value))
-        }
-        (TagPlace::Counter(_), _) => Err(format!("{name} is a counter, which holds 0 to 999")),
-        _ => Err(format!("only the program can change {name}")),
+fn resolve(name: &str, cpu: &Cpu) -> Result<Tag, TagError> {
+    let tags = &cpu.program().image().tags;
+    match cpu.rules() {
+        Rules::Current => tags.resolve(name),
+        Rules::RecordingVersion1 => version_1::resolve(name, tags),
     }
 }
 
-fn span(at: &str, bytes: &[u8], cpu: &Cpu) -> Result<Address, String> {
-    let address = match cpu.program().image().tags.resolve(at)?.place {
-        TagPlace::Memory(address) => cpu.read_bytes(address, bytes.len() as u32).map(|_| address),
-        _ => None,
+fn assignment(name: &str, text: &str, cpu: &Cpu) -> Result<(Tag, Value), ChangeError> {
+    let tag = resolve(name, cpu)?;
+    let value = match cpu.rules() {
+        Rules::Current => tag.parse_value(text)?,
+        Rules::RecordingVersion1 => version_1::parse_value(text, &tag)?,
     };
-    address
-        .ok_or_else(|| format!("the {} bytes from {at} lie outside the CPU's memory", bytes.len()))
+    cpu.check_write(&tag, &value)?;
+    Ok((tag, value))
+}
+
+fn span(at: &str, bytes: &[u8], cpu: &Cpu) -> Result<Address, ChangeError> {
+    let address = resolve(at, cpu)?.place.address();
+    let address = address.filter(|&address| cpu.read_bytes(address, bytes.len() as u32).is_some());
+    address.ok_or_else(|| ChangeError::BytesOutside { at: at.to_owned(), length: bytes.len() })
 }

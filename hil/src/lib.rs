@@ -1,8 +1,9 @@
 //! A soft PLC. One thread owns the [`Station`] and runs its scans; each connection has a thread of
-//! its own, and hands the scan thread jobs through a [`Handle`].
+//! its own, and hands the scan thread jobs through a [`Handle`]. A [`Session`] holds them together.
 
 mod change;
 pub mod http;
+mod jobs;
 pub mod modbus;
 pub mod network;
 mod pacing;
@@ -10,10 +11,15 @@ pub mod realtime;
 pub mod recording;
 pub mod retain;
 pub mod s7;
+mod session;
 mod station;
 mod statistics;
+mod stored;
+mod waiting;
 
-pub use change::Change;
-pub use pacing::{Handle, Jobs, Pace, run};
+pub use change::{Change, ChangeError};
+pub use jobs::Handle;
+pub use session::{Served, Session, Stuck};
 pub use station::{Notice, Refusal, Station};
 pub use statistics::Statistics;
+pub use stored::FormatError;

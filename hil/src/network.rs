@@ -20,14 +20,24 @@ pub fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
         .or(Err("expected a port, or an IP address with a port such as 192.168.0.5:102"))
 }
 
-pub fn bind(address: SocketAddr) -> Result<TcpListener, String> {
-    TcpListener::bind(address).map_err(|error| {
-        let reason = match error.kind() {
-            ErrorKind::AddrInUse => "the port is taken by another program".to_owned(),
-            ErrorKind::PermissionDenied => "the port is privileged: choose one above 1023, or give stlc the capability cap_net_bind_service".to_owned(),
-            _ => error.to_string(),
-        };
-        format!("cannot listen on {address}: {reason}")
+#[derive(Debug, thiserror::Error)]
+pub enum BindError {
+    #[error("cannot listen on {0}: the port is taken by another program")]
+    Taken(SocketAddr),
+    #[error(
+        "cannot listen on {0}: the port is privileged: choose one above 1023, \
+         or give stlc the capability cap_net_bind_service"
+    )]
+    Privileged(SocketAddr),
+    #[error("cannot listen on {0}: {1}")]
+    Other(SocketAddr, io::Error),
+}
+
+pub fn bind(address: SocketAddr) -> Result<TcpListener, BindError> {
+    TcpListener::bind(address).map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => BindError::Taken(address),
+        ErrorKind::PermissionDenied if cfg!(unix) => BindError::Privileged(address),
+        _ => BindError::Other(address, error),
     })
 }
 
@@ -35,7 +45,7 @@ pub fn bind(address: SocketAddr) -> Result<TcpListener, String> {
 pub type Protocol = fn(&mut Connection, &Handle) -> Option<()>;
 
 /// Gives each client a thread, for as long as the process lives.
-pub fn serve(listener: TcpListener, handle: Handle, protocol: Protocol) {
+pub(crate) fn serve(listener: TcpListener, handle: Handle, protocol: Protocol) {
     let shared = Arc::new(handle);
     std::thread::spawn(move || {
         for stream in listener.incoming() {

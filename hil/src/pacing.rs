@@ -1,108 +1,174 @@
 //! The scan thread: scans on absolute deadlines, and clients' jobs between them.
 
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use stlc_runtime::Cpu;
+use stlc_runtime::data::Micros;
 
-use crate::{Change, Station};
+use crate::jobs::{Job, PATIENCE};
+use crate::station::SLICE;
+use crate::waiting::Waiter;
+use crate::{Change, Handle, Station};
 
-/// Each connection has at most one job waiting, so this holds them all.
-const QUEUE: usize = 256;
 /// No job starts this shortly before a scan.
 const GUARD: Duration = Duration::from_micros(150);
-/// How often a long wait looks whether the run should end.
-const PATIENCE: Duration = Duration::from_millis(50);
+/// Faster than real time, scans that are this late at most are made up for.
+const BACKLOG: Duration = Duration::from_millis(250);
 const RETAIN_INTERVAL: Duration = Duration::from_secs(1);
 
-type Job = Box<dyn FnOnce(&mut Station) + Send>;
-
-#[derive(Debug, Clone)]
-pub struct Handle(SyncSender<Job>);
-
-#[derive(Debug)]
-pub struct Jobs {
-    queue: Receiver<Job>,
-    /// Keeps the queue open, so that waiting on it always takes its time.
-    _handle: Handle,
-}
-
-impl Handle {
-    pub fn new() -> (Self, Jobs) {
-        let (sender, queue) = sync_channel(QUEUE);
-        (Self(sender.clone()), Jobs { queue, _handle: Self(sender) })
-    }
-
-    /// Waits until the scan thread has run the job. `None` once the run has ended.
-    pub fn ask<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&mut Station) -> T + Send + 'static,
-    ) -> Option<T> {
-        let (reply, answer) = sync_channel(1);
-        self.0.send(Box::new(move |station| _ = reply.try_send(job(station)))).ok()?;
-        answer.recv().ok()
-    }
-}
-
-pub struct Pace<'a> {
-    /// How much faster than real time the CPU's clock runs.
-    pub speed: f64,
-    pub is_over: &'a dyn Fn(&Cpu) -> bool,
-}
-
-pub fn run(station: &mut Station, jobs: Jobs, pace: Pace) {
-    let mut retained_at = Instant::now();
-    let mut tend = |station: &Station| {
-        if retained_at.elapsed() >= RETAIN_INTERVAL {
-            station.offer_retained();
-            retained_at = Instant::now();
-        }
-        !(pace.is_over)(station.cpu())
-    };
-    while tend(station) {
-        if !station.is_paused {
-            run_freely(station, &jobs.queue, pace.speed, &mut tend);
-        } else if let Ok(job) = jobs.queue.recv_timeout(PATIENCE) {
-            job(station);
-        }
-    }
-}
-
-/// Until a pause or the end. Deadline n is n periods after the first, so lateness never adds up.
-fn run_freely(
-    station: &mut Station,
-    jobs: &Receiver<Job>,
+/// Ties the CPU's clock to the machine's, at one moment of each. So lateness never adds up.
+#[derive(Debug, Clone, Copy)]
+struct Tether {
+    instant: Instant,
+    time: Micros,
     speed: f64,
-    goes_on: &mut impl FnMut(&Station) -> bool,
-) {
-    let period = ((station.cpu().config().cycle_time as f64 * 1e3 / speed) as u64).max(1);
-    let (origin, first_time) = (Instant::now(), station.next_step_at());
-    let (mut slot, now) = (0, || origin.elapsed().as_nanos() as u64);
-    loop {
-        let started = now();
-        station.apply(Change::Scan(first_time + (started as f64 * speed / 1e3) as u64));
-        let (ended, statistics) = (now(), &mut station.statistics);
-        statistics.jitter.saturating_record(started.saturating_sub(slot * period));
-        statistics.scan_time.saturating_record(ended - started);
-        statistics.overruns += u64::from(ended > (slot + 1) * period);
-        let next = (started / period).max(slot) + 1;
-        statistics.skipped += next - slot - 1;
-        slot = next;
+}
 
-        // However late the next scan is, one job runs, so that no client waits for ever.
-        let (deadline, mut job) =
-            (origin + Duration::from_nanos(slot * period), jobs.try_recv().ok());
+impl Tether {
+    fn time_at(self, instant: Instant) -> Micros {
+        let elapsed = instant.saturating_duration_since(self.instant);
+        self.time + Micros((elapsed.as_secs_f64() * self.speed * 1e6) as u64)
+    }
+
+    fn instant_of(self, time: Micros) -> Instant {
+        self.instant + Duration::from(time - self.time).div_f64(self.speed)
+    }
+
+    /// Then every scan runs at its own place on the grid, as in virtual time, and none is skipped.
+    fn is_fast(self) -> bool {
+        self.speed > 1.0
+    }
+}
+
+pub(crate) struct Pacer {
+    jobs: Receiver<Job>,
+    handle: Handle,
+    waiter: Waiter,
+    tether: Tether,
+    retained_at: Instant,
+    has_slipped: bool,
+}
+
+impl Pacer {
+    /// `speed` is how much faster than real time the CPU's clock runs.
+    pub fn new(jobs: Receiver<Job>, handle: Handle, speed: f64) -> Self {
+        Self {
+            jobs,
+            handle,
+            waiter: Waiter::for_this_system(),
+            tether: Tether { instant: Instant::now(), time: Micros::ZERO, speed },
+            retained_at: Instant::now(),
+            has_slipped: false,
+        }
+    }
+
+    pub fn run(mut self, station: &mut Station) {
+        while self.goes_on(station) {
+            if !station.is_paused {
+                self.run_freely(station);
+            } else if let Ok(job) = self.jobs.recv_timeout(PATIENCE) {
+                job(station);
+            }
+        }
+    }
+
+    fn goes_on(&mut self, station: &Station) -> bool {
+        if self.retained_at.elapsed() >= RETAIN_INTERVAL {
+            station.offer_retained();
+            self.retained_at = Instant::now();
+        }
+        !self.handle.is_closed() && !station.is_at_end()
+    }
+
+    /// Until a pause or the end.
+    fn run_freely(&mut self, station: &mut Station) {
+        self.tie(station.cpu().next_scan_at());
         loop {
-            job.into_iter().for_each(|job| job(station));
-            if station.is_paused || !goes_on(station) {
+            let started = Instant::now();
+            self.scan(station, started);
+            if !self.serve_until_due(station, started.elapsed()) {
                 return;
             }
-            let Some(left) = deadline.saturating_duration_since(Instant::now()).checked_sub(GUARD)
-            else {
-                break;
-            };
-            job = jobs.recv_timeout(left.min(PATIENCE)).ok();
         }
-        std::thread::sleep(deadline.saturating_duration_since(Instant::now()));
+    }
+
+    fn tie(&mut self, time: Micros) {
+        self.tether = Tether { instant: Instant::now(), time, ..self.tether };
+    }
+
+    /// Lets the CPU's clock fall behind, since more work would only make it later.
+    fn slip(&mut self, station: &Station) {
+        self.tie(station.cpu().clock());
+        if !std::mem::replace(&mut self.has_slipped, true) {
+            let speed = self.tether.speed;
+            station.tell(format!(
+                "warning: this machine cannot keep up with speed {speed}, so the CPU runs as fast as it can"
+            ));
+        }
+    }
+
+    /// Runs the interrupts that are due by now, so that they come before what happens now.
+    fn catch_up(&mut self, station: &mut Station, now: Instant) -> Micros {
+        let time = self.tether.time_at(now);
+        if station.catch_up(time, now + SLICE) {
+            return time;
+        }
+        self.slip(station);
+        station.cpu().clock()
+    }
+
+    fn scan(&mut self, station: &mut Station, started: Instant) {
+        let due = station.cpu().next_scan_at();
+        let cycle_time = station.cpu().config().cycle_time;
+        let lateness = started.saturating_duration_since(self.tether.instant_of(due));
+        if self.tether.is_fast() {
+            if lateness > BACKLOG {
+                self.slip(station);
+            }
+            if station.step(1, started + SLICE).scans == 0 {
+                return;
+            }
+        } else {
+            let time = self.catch_up(station, started).max(due);
+            station.apply(Change::Scan(time));
+            station.statistics.skipped += (time - due).0 / cycle_time.0;
+        }
+        let ended = Instant::now();
+        let is_overrun = ended > self.tether.instant_of(due + cycle_time);
+        station.statistics.add_scan(lateness, ended - started, is_overrun);
+    }
+
+    /// Tells whether the next scan is to follow.
+    fn serve_until_due(&mut self, station: &mut Station, scan_time: Duration) -> bool {
+        let scans = station.cpu().scans();
+        // However late the next scan is, jobs get a share of the time, so that no client waits for ever.
+        let share_ends = Instant::now() + scan_time / 4;
+        let mut job = self.jobs.try_recv().ok();
+        let mut has_waited = false;
+        loop {
+            if !self.tether.is_fast() && (has_waited || job.is_some()) {
+                // What is due at the deadline runs with its scan.
+                let now = Instant::now();
+                if now < self.tether.instant_of(station.cpu().next_scan_at()) {
+                    self.catch_up(station, now);
+                }
+            }
+            let has_served = job.map(|job| job(station)).is_some();
+            let has_stepped = station.cpu().scans() != scans;
+            if station.is_paused || has_stepped || !self.goes_on(station) {
+                return false;
+            }
+            let now = Instant::now();
+            let deadline = self.tether.instant_of(station.cpu().next_scan_at());
+            job = match deadline.saturating_duration_since(now).checked_sub(GUARD) {
+                Some(left) => self.waiter.next_job(&self.jobs, left),
+                None if has_served && now < share_ends => self.jobs.try_recv().ok(),
+                None => {
+                    self.waiter.sleep_until(deadline);
+                    return true;
+                }
+            };
+            has_waited = true;
+        }
     }
 }

@@ -1,93 +1,76 @@
 //! The file that keeps retentive data while no CPU runs.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use stlc_runtime::Retained;
+use stlc_harness::files::{FileKind, Output, OutputError, Outputs};
+use stlc_runtime::{Cpu, RetainError, Retained};
 
-const FORMAT: &str = "stlc retain";
-const VERSION: u32 = 1;
+use crate::FormatError;
+use crate::stored::Format;
 
-/// A stored JSON object that says what it is.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Versioned<T> {
-    format: String,
-    version: u32,
-    #[serde(flatten)]
-    content: T,
-}
+const FORMAT: Format = Format { name: "stlc retain", newest: 1 };
 
-impl<T> Versioned<T> {
-    pub fn new(format: &str, version: u32, content: T) -> Self {
-        Self { format: format.to_owned(), version, content }
-    }
-}
-
-impl<T: DeserializeOwned> Versioned<T> {
-    pub fn read(text: &str, format: &str, version: u32) -> Result<T, String> {
-        let text = text.trim_start_matches('\u{FEFF}');
-        let found: Versioned<()> = serde_json::from_str(text)
-            .map_err(|error| format!("this is no {format} file: {error}"))?;
-        match found {
-            _ if found.format != format => Err(format!("this is no {format} file")),
-            _ if found.version != version => Err(format!(
-                "it has format version {}, and this stlc reads version {version}",
-                found.version
-            )),
-            _ => serde_json::from_str(text).map_err(|error| error.to_string()),
-        }
-    }
+#[derive(Debug, thiserror::Error)]
+pub enum RetainFileError {
+    #[error("{} is left untouched: another run is using it", .0.display())]
+    InUse(PathBuf),
+    #[error("{} is left untouched: {}", .0.display(), .1)]
+    Format(PathBuf, FormatError),
+    #[error("{} is left untouched: it is from a program with another layout, since {}", .0.display(), .1)]
+    OtherLayout(PathBuf, RetainError),
+    #[error(transparent)]
+    Output(#[from] OutputError),
 }
 
 #[derive(Debug)]
 pub struct RetainFile {
-    path: PathBuf,
+    output: Output,
     /// What the file holds.
-    pub stored: Option<Retained>,
+    stored: Option<Retained>,
     /// Keeps a second run from overwriting this one's data.
     _lock: File,
 }
 
-fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
 impl RetainFile {
-    pub fn open(path: &Path) -> Result<Self, String> {
-        let lock = File::options()
-            .append(true)
-            .create(true)
-            .open(beside(path, ".lock"))
-            .map_err(|error| error.to_string())?;
-        lock.try_lock().or(Err("another run is using it"))?;
-        let stored = match fs::read_to_string(path) {
-            Ok(text) => Some(Versioned::read(&text, FORMAT, VERSION)?),
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            Err(error) => return Err(error.to_string()),
-        };
-        Ok(Self { path: path.canonicalize().unwrap_or(path.to_owned()), stored, _lock: lock })
+    /// Gives its data, if it has any, to a CPU that has just been switched on.
+    pub fn open(
+        path: &Path,
+        outputs: &mut Outputs,
+        cpu: &mut Cpu,
+    ) -> Result<Self, RetainFileError> {
+        let output = outputs.claim(path, FileKind::Retain)?;
+        let lock = outputs.claim(&output.target().with_added_extension("lock"), FileKind::Lock)?;
+        // Windows refuses to lock a file that is open only for appending.
+        let file = File::options().write(true).create(true).truncate(false).open(lock.target());
+        let file = file.map_err(|error| lock.failed(error))?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Err(RetainFileError::InUse(path.to_owned())),
+            Err(TryLockError::Error(error)) => return Err(lock.failed(error).into()),
+        }
+        let stored = read(path).map_err(|error| RetainFileError::Format(path.to_owned(), error))?;
+        if let Some(stored) = &stored {
+            cpu.restore_retained(stored)
+                .map_err(|error| RetainFileError::OtherLayout(path.to_owned(), error))?;
+        }
+        Ok(Self { output: output.without_patience(), stored, _lock: file })
     }
 
-    /// Renames a whole new file over the old one, so a kill at any moment leaves one of the two.
-    pub fn store(&mut self, retained: Retained) -> io::Result<()> {
-        if self.stored.as_ref() != Some(&retained) {
-            let draft = beside(&self.path, ".draft");
-            let mut file = File::create(&draft)?;
-            if let Ok(old) = fs::metadata(&self.path) {
-                file.set_permissions(old.permissions())?;
-            }
-            file.write_all(&serde_json::to_vec_pretty(&Versioned::new(
-                FORMAT, VERSION, &retained,
-            ))?)?;
-            file.sync_all()?;
-            fs::rename(draft, &self.path)?;
-            self.stored = Some(retained);
+    pub(crate) fn store(&mut self, retained: &Retained) -> Result<(), OutputError> {
+        if self.stored.as_ref() != Some(retained) {
+            let text = serde_json::to_vec_pretty(&FORMAT.wrap(retained));
+            self.output.replace(text.map_err(|error| self.output.failed(error.into()))?)?;
+            self.stored = Some(retained.clone());
         }
         Ok(())
+    }
+}
+
+fn read(path: &Path) -> Result<Option<Retained>, FormatError> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        text => Ok(Some(FORMAT.read(&text?)?.0)),
     }
 }

@@ -1,5 +1,7 @@
 //! How well the scans keep time.
 
+use std::time::Duration;
+
 use hdrhistogram::Histogram;
 use serde_json::{Value, json};
 
@@ -26,6 +28,12 @@ impl Default for Statistics {
 }
 
 impl Statistics {
+    pub(crate) fn add_scan(&mut self, lateness: Duration, time: Duration, is_overrun: bool) {
+        self.jitter.saturating_record(lateness.as_nanos() as u64);
+        self.scan_time.saturating_record(time.as_nanos() as u64);
+        self.overruns += u64::from(is_overrun);
+    }
+
     pub fn to_json(&self) -> Value {
         let summary = |histogram: &Histogram<u64>| {
             let buckets = histogram
@@ -39,6 +47,11 @@ impl Statistics {
                 "histogram": buckets.collect::<Vec<_>>(),
             })
         };
-        json!({ "overruns": self.overruns, "skipped": self.skipped, "jitter_ns": summary(&self.jitter), "scan_ns": summary(&self.scan_time) })
+        json!({
+            "overruns": self.overruns,
+            "skipped": self.skipped,
+            "jitter_ns": summary(&self.jitter),
+            "scan_ns": summary(&self.scan_time),
+        })
     }
 }

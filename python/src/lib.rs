@@ -1,24 +1,30 @@
 //! `stlc._native`. docs/embedding.md describes it, and `_native.pyi` has its types.
 
+mod settings;
 mod stubs;
 mod values;
 
+use std::cell::RefCell;
+use std::ffi::CString;
 use std::path::PathBuf;
 
 use pyo3::create_exception;
-use pyo3::exceptions::{PyException, PyKeyError, PyValueError};
+use pyo3::exceptions::{PyException, PyKeyError, PyUserWarning};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use rustc_hash::FxHashMap;
-use stlc_compiler::Target;
-use stlc_compiler::diagnostic::Code;
-use stlc_compiler::source::{Engine, Project, Settings};
-use stlc_runtime::{Cpu, Halt, HaltKind, Mode, Program, Restart, Tag};
+use stlc_harness::runner::{self, Length, RunError};
+use stlc_project::{Error, Request, Workspace};
+use stlc_runtime::settings::{Engine, Overrides};
+use stlc_runtime::{Cpu, HaltKind, Mode, Restart, Tag};
 
 use stubs::Stubs;
+use values::value_error;
 
 create_exception!(stlc, CompileError, PyException, "The program cannot be compiled or loaded.");
 create_exception!(stlc, Fault, PyException, "The CPU has stopped.");
 create_exception!(stlc, Stopped, Fault, "The program has stopped the CPU with SFC 46.");
+create_exception!(stlc, ProgramWarning, PyUserWarning, "The program does not run as it seems to.");
 
 /// A CPU in RUN, with a program compiled from sources or loaded from a built file.
 #[pyclass(module = "stlc")]
@@ -26,42 +32,24 @@ struct Plc {
     cpu: Cpu,
     tags: FxHashMap<String, Tag>,
     stubs: Stubs,
+    /// All that `stlc check` would say.
+    #[pyo3(get)]
+    warnings: Vec<String>,
+    has_warned_of_errors: bool,
 }
 
-fn load(
-    paths: &[PathBuf],
-    stub_missing: bool,
-    bytecode: bool,
-) -> Result<(Program, Settings), String> {
-    if let [path] = paths
-        && let Some(bytes) = Program::read_built_file(path)
-    {
-        return Ok((
-            Program::load(&bytes).map_err(|error| format!("{}: {error}", path.display()))?,
-            Settings::default(),
-        ));
-    }
-    let mut project = Project::load(paths, Default::default());
-    let mut options = project.settings.options();
-    options.stub_missing |= stub_missing;
-    if bytecode
-        || project.settings.engine == Some(Engine::Bytecode)
-        || !Program::host_runs_native_code()
-    {
-        options.target = Target::Bytecode;
-    }
-    let built = stlc_compiler::compile(&mut project, &options);
-    let bytes = built.map_err(|_| {
-        project.diagnostics.render(&project.sources, Code::is_error, false).trim_end().to_owned()
-    })?;
-    Ok((Program::load(&bytes).map_err(|error| error.to_string())?, project.settings))
+fn warn(py: Python, text: &str) -> PyResult<()> {
+    PyErr::warn(py, &py.get_type::<ProgramWarning>(), &CString::new(text.replace('\0', " "))?, 1)
 }
 
-fn microseconds(seconds: f64) -> PyResult<u64> {
-    if (0.0..1e12).contains(&seconds) {
-        Ok((seconds * 1e6).round() as u64)
-    } else {
-        Err(PyValueError::new_err(format!("{seconds} is not a time in seconds")))
+fn key_error(error: impl ToString) -> PyErr {
+    PyKeyError::new_err(error.to_string())
+}
+
+fn load_error(error: Error) -> PyErr {
+    match error {
+        Error::BadSetting(_) => value_error(error),
+        _ => CompileError::new_err(error.to_string()),
     }
 }
 
@@ -74,18 +62,40 @@ impl Plc {
         if let Some(tag) = self.tags.get(name) {
             return act(&mut self.cpu, tag);
         }
-        let tag = self.cpu.program().image().tags.resolve(name).map_err(PyKeyError::new_err)?;
+        let tag = self.cpu.program().image().tags.resolve(name).map_err(key_error)?;
         act(&mut self.cpu, self.tags.entry(name.to_owned()).or_insert(tag))
     }
 
-    fn conclude(&self, outcome: Result<(), Halt>) -> PyResult<()> {
-        self.stubs.raise_pending()?;
-        outcome.map_err(|halt| {
-            if halt.kind == HaltKind::Stop {
-                Stopped::new_err(halt.to_string())
-            } else {
-                Fault::new_err(halt.to_string())
+    /// It ends early for Ctrl-C, and for an exception in a stub.
+    fn run_for(&mut self, py: Python, length: Length) -> PyResult<()> {
+        let signal = RefCell::new(None);
+        let stubs = &self.stubs;
+        let is_cancelled = || {
+            let mut signal = signal.borrow_mut();
+            if signal.is_none() {
+                *signal = py.check_signals().err();
             }
+            signal.is_some() || stubs.has_failed()
+        };
+        let end = length.end(&self.cpu);
+        let outcome = runner::run(&mut self.cpu, end, &mut (), &mut (), &is_cancelled);
+        signal.into_inner().map_or(Ok(()), Err)?;
+        self.conclude(py, outcome)
+    }
+
+    fn conclude(&mut self, py: Python, outcome: Result<(), RunError>) -> PyResult<()> {
+        self.stubs.raise_pending()?;
+        if !self.has_warned_of_errors
+            && let Some(errors) = self.cpu.survived_errors()
+        {
+            self.has_warned_of_errors = true;
+            warn(py, &format!("the run {errors}"))?;
+        }
+        outcome.map_err(|error| match &error {
+            RunError::Halted(halt) if halt.kind == HaltKind::Stop => {
+                Stopped::new_err(error.to_string())
+            }
+            _ => Fault::new_err(error.to_string()),
         })
     }
 }
@@ -93,44 +103,55 @@ impl Plc {
 #[pymethods]
 impl Plc {
     #[new]
-    #[pyo3(signature = (*paths, cycle_time = None, stub_missing = false, bytecode = false))]
+    #[pyo3(signature = (*paths, stub_missing = false, bytecode = false, **settings))]
     fn new(
         py: Python,
         paths: Vec<PathBuf>,
-        cycle_time: Option<f64>,
         stub_missing: bool,
         bytecode: bool,
+        settings: Option<&Bound<PyDict>>,
     ) -> PyResult<Self> {
-        let (program, settings) =
-            py.detach(|| load(&paths, stub_missing, bytecode)).map_err(CompileError::new_err)?;
-        program.image().ob(1).ok_or_else(|| {
-            CompileError::new_err("the program has no OB 1, so there is nothing to run in a scan")
-        })?;
-        let mut config = settings.cpu_config();
-        config.cycle_time = cycle_time.map_or(Ok(config.cycle_time), microseconds)?;
-        let cpu =
-            Cpu::new(&program, config).map_err(|error| PyValueError::new_err(error.to_string()))?;
-        let mut plc = Self { cpu, tags: FxHashMap::default(), stubs: Stubs::default() };
-        plc.restart(settings.restart == Restart::Cold).and(Ok(plc))
+        let overrides = Overrides {
+            stub_missing: stub_missing.then_some(true),
+            engine: bytecode.then_some(Engine::Bytecode),
+            ..Overrides::default()
+        };
+        let request =
+            Request { paths, toml: settings.map(settings::to_toml).transpose()?, overrides };
+        let loaded = py.detach(|| Workspace::open(&request)?.load(&())).map_err(load_error)?;
+        let mut plc = Self {
+            cpu: loaded.cpu().map_err(load_error)?,
+            tags: FxHashMap::default(),
+            stubs: Stubs::default(),
+            warnings: Vec::new(),
+            has_warned_of_errors: false,
+        };
+        for (text, is_urgent) in loaded.findings().warning_texts() {
+            if is_urgent {
+                warn(py, &text)?;
+            }
+            plc.warnings.push(text);
+        }
+        let started = plc.cpu.start();
+        plc.conclude(py, started.map_err(RunError::from))?;
+        Ok(plc)
     }
 
     fn __getitem__(&mut self, py: Python, tag: &str) -> PyResult<Py<PyAny>> {
         self.with_tag(tag, |cpu, tag| {
-            values::to_python(py, &cpu.read(tag).map_err(PyKeyError::new_err)?, tag.ty)
+            values::to_python(py, &cpu.read(tag).map_err(key_error)?, tag)
         })
     }
 
     fn __setitem__(&mut self, tag: &str, value: &Bound<PyAny>) -> PyResult<()> {
         self.with_tag(tag, |cpu, tag| {
-            cpu.write(tag, &values::from_python(value, tag.ty, &tag.name)?)
-                .map_err(PyValueError::new_err)
+            cpu.write(tag, &values::from_python(value, tag)?).map_err(value_error)
         })
     }
 
     /// One scan.
-    fn scan(&mut self) -> PyResult<()> {
-        let outcome = self.cpu.scan();
-        self.conclude(outcome)
+    fn scan(&mut self, py: Python) -> PyResult<()> {
+        self.run_for(py, Length::Scans(1))
     }
 
     /// Scans for a time or a number of cycles, and calls `on_scan(plc)` after each.
@@ -141,28 +162,30 @@ impl Plc {
         cycles: Option<u64>,
         on_scan: Option<&Bound<PyAny>>,
     ) -> PyResult<()> {
-        let end = match (seconds, cycles) {
-            (Some(seconds), None) => this.try_borrow()?.cpu.next_scan_at() + microseconds(seconds)?,
-            (None, Some(_)) => u64::MAX,
-            _ => return Err(PyValueError::new_err("give either `seconds` or `cycles`")),
+        let length = match (seconds, cycles) {
+            (Some(seconds), None) => Length::Time(settings::time(seconds)?),
+            (None, Some(cycles)) => Length::Scans(cycles),
+            _ => return Err(value_error("give either `seconds` or `cycles`")),
         };
-        for scan in 0..cycles.unwrap_or(u64::MAX) {
-            if this.try_borrow()?.cpu.next_scan_at() >= end {
+        let Some(on_scan) = on_scan else {
+            return this.try_borrow_mut()?.run_for(this.py(), length);
+        };
+        // The function may use the CPU, even to restore an earlier state, so each scan is a run of its own.
+        let end = length.end(&this.try_borrow()?.cpu);
+        for _ in 0..cycles.unwrap_or(u64::MAX) {
+            if seconds.is_some() && end.is_reached(&this.try_borrow()?.cpu) {
                 break;
             }
-            this.try_borrow_mut()?.scan()?;
-            on_scan.map(|function| function.call1((this,))).transpose()?;
-            if scan % 1024 == 1023 {
-                this.py().check_signals()?;
-            }
+            this.try_borrow_mut()?.scan(this.py())?;
+            on_scan.call1((this,))?;
         }
         Ok(())
     }
 
     #[pyo3(signature = (*, cold = false))]
-    fn restart(&mut self, cold: bool) -> PyResult<()> {
+    fn restart(&mut self, py: Python, cold: bool) -> PyResult<()> {
         let outcome = self.cpu.restart(if cold { Restart::Cold } else { Restart::Warm });
-        self.conclude(outcome)
+        self.conclude(py, outcome.map_err(RunError::from))
     }
 
     /// The whole state, for `restore` with the same build of the program.
@@ -171,20 +194,16 @@ impl Plc {
     }
 
     fn restore(&mut self, snapshot: &[u8]) -> PyResult<()> {
-        self.cpu.restore(snapshot).map_err(|error| PyValueError::new_err(error.to_string()))
+        self.cpu.restore(snapshot).map_err(value_error)
     }
 
     /// Lets a function stand in for a missing block. It takes the parameters, and may return new values for some.
     fn stub(&mut self, block: &str, function: Py<PyAny>) -> PyResult<()> {
+        let program = self.cpu.program().clone();
+        let call = program.image().stub_calls.iter().find(|call| call.block.is_named(block));
         let call =
-            self.cpu.program().image().stub_calls.iter().find(|call| call.block.is_named(block));
-        let id = call
-            .ok_or_else(|| {
-                PyKeyError::new_err(format!("the program calls no stubbed block {block}"))
-            })?
-            .block
-            .id;
-        self.cpu.hooks().stubs = Some(self.stubs.add(id, function));
+            call.ok_or_else(|| key_error(format!("the program calls no stubbed block {block}")))?;
+        self.cpu.hooks().stubs = Some(self.stubs.add(call.block.id, function, program.clone()));
         Ok(())
     }
 
@@ -196,7 +215,13 @@ impl Plc {
     /// When the next scan starts, in seconds.
     #[getter]
     fn time(&self) -> f64 {
-        self.cpu.next_scan_at() as f64 / 1e6
+        self.cpu.next_scan_at().seconds()
+    }
+
+    /// How many errors the error OBs have taken.
+    #[getter]
+    fn survived_errors(&self) -> u64 {
+        self.cpu.error_tally().0
     }
 
     #[getter]
@@ -208,5 +233,5 @@ impl Plc {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{CompileError, Fault, Plc, Stopped};
+    use super::{CompileError, Fault, Plc, ProgramWarning, Stopped};
 }

@@ -1,51 +1,73 @@
 //! A PLC's values as Python's, and back.
 
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
 use stlc_runtime::data::{Elementary, Literal, Type, Value};
+use stlc_runtime::{Given, Tag, Typing};
+
+pub fn value_error(error: impl ToString) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
 
 /// Times are whole milliseconds. A date is its STL literal, and a structure its bytes.
-pub fn to_python(py: Python, value: &Value, ty: Type) -> PyResult<Py<PyAny>> {
-    let latin1 = |bytes: &[u8]| bytes.iter().copied().map(char::from).collect::<String>();
-    match (value, ty) {
-        (&Value::Bits(bits), Type::Elementary(Elementary::Bool)) => (bits != 0).into_py_any(py),
-        (&Value::Bits(bits), Type::Elementary(Elementary::Char)) => {
-            latin1(&[bits as u8]).into_py_any(py)
-        }
-        (_, Type::Elementary(Elementary::Date | Elementary::TimeOfDay) | Type::DateAndTime) => {
-            value.display(ty).into_py_any(py)
-        }
-        (Value::Bits(_), _) if ty == Elementary::Real.into() || value.number(ty).is_nan() => {
-            value.number(ty).into_py_any(py)
-        }
-        (Value::Bits(_), _) => (value.number(ty) as i64).into_py_any(py),
-        (Value::Bytes(bytes), Type::String(_)) => {
-            latin1(&bytes[2..bytes.len().min(2 + usize::from(bytes[1]))]).into_py_any(py)
+pub fn to_python(py: Python, value: &Value, tag: &Tag) -> PyResult<Py<PyAny>> {
+    use Elementary::{Bool, Date, Real, TimeOfDay};
+    if let Some(characters) = value.characters(tag.ty) {
+        return tag.code_page.decode(&characters).into_py_any(py);
+    }
+    let number = value.number(tag.ty);
+    match (value, tag.ty) {
+        (_, Type::Elementary(Bool)) => (number != 0.0).into_py_any(py),
+        (_, Type::Elementary(Date | TimeOfDay) | Type::DateAndTime) => {
+            tag.show(value).into_py_any(py)
         }
         (Value::Bytes(bytes), _) => bytes.as_slice().into_py_any(py),
+        _ if tag.ty == Real.into() || number.is_nan() => number.into_py_any(py),
+        _ => (number as i64).into_py_any(py),
     }
 }
 
-pub fn from_python(object: &Bound<PyAny>, ty: Type, name: &str) -> PyResult<Value> {
-    let value = if object.is_instance_of::<PyString>() {
-        let (text, is_text) = (
-            object.extract::<String>()?,
-            matches!(ty, Type::String(_) | Type::Elementary(Elementary::Char)),
-        );
-        let literal =
-            if is_text { Some(Literal::Text(text)) } else { Literal::parse_for(&text, ty).ok() };
-        literal.and_then(|literal| literal.to_value(ty, Literal::latin1))
-    } else if ty.width().is_some() {
-        Value::of_number(object.extract()?, ty)
-    } else {
-        Some(Value::Bytes(object.extract()?))
+pub fn from_python(object: &Bound<PyAny>, tag: &Tag) -> PyResult<Value> {
+    let Ok(text) = object.cast::<PyString>() else {
+        return tag.value_of(&given(object, tag)?).map_err(value_error);
     };
-    value.ok_or_else(|| {
-        PyValueError::new_err(format!(
-            "{object:?} does not fit {name}, which is a {}",
-            ty.keyword()
-        ))
-    })
+    let text = text.to_cow()?;
+    let is_text = match tag.ty {
+        Type::String(_) => true,
+        // By its address it also takes the literal of a byte.
+        Type::Elementary(Elementary::Char) => {
+            tag.typing != Typing::Addressed || text.chars().count() == 1
+        }
+        _ => false,
+    };
+    let value = if is_text {
+        tag.value_of(&Given::Literal(Literal::Text(text.into())))
+    } else {
+        tag.parse_value(&text)
+    };
+    value.map_err(value_error)
+}
+
+fn given(object: &Bound<PyAny>, tag: &Tag) -> PyResult<Given> {
+    if let Ok(truth) = object.cast::<PyBool>() {
+        return Ok(truth.is_true().into());
+    }
+    if let Ok(number) = object.cast::<PyFloat>() {
+        return Ok(Given::fraction(number.value()));
+    }
+    // NumPy's scalars and their like only convert.
+    let converted = match object.extract() {
+        Ok(whole) => Ok(Given::Whole(whole)),
+        Err(_) if object.is_instance_of::<PyInt>() && tag.ty != Elementary::Real.into() => {
+            return Err(value_error(format!("{object} does not fit {}", tag.name)));
+        }
+        Err(_) if tag.ty.width().is_none() => object.extract().map(Given::Bytes),
+        Err(_) => object
+            .extract::<bool>()
+            .map(Given::from)
+            .or_else(|_| object.extract().map(Given::fraction)),
+    };
+    converted.map_err(|_| PyTypeError::new_err(format!("{object:?} is no value for {}", tag.name)))
 }

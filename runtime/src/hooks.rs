@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::abi::Extent;
 use crate::data::Width;
-use crate::image::StubCall;
+use crate::image::{BlockIndex, StatementIndex, StubCall};
 
 /// A place in a traced program at which it reports. Each comment lists what it reports.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Probe {
-    /// `accu1, accu2, status word` before one of [`crate::image::Image::statements`]
-    Statement(u32),
-    /// The same, at the end of one of [`crate::image::Image::blocks`].
-    BlockEnd(u32),
+    /// `accu1, accu2, status word` before a statement
+    Statement(StatementIndex),
+    /// The same, at the end of a block.
+    BlockEnd(BlockIndex),
     /// `value, address, bit number`
     Access { width: Width, is_write: bool },
 }

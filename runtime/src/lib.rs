@@ -12,15 +12,17 @@ pub mod image;
 pub mod library;
 mod machine;
 mod native;
+pub mod ob;
 mod program;
+pub mod settings;
 mod tags;
 
-pub use cpu::{
-    ConfigError, Count, Cpu, CpuConfig, Edge, Event, FIRST_DRIVER_OB, InterruptConfig, Mode,
-    Restart, Retained, Retentive, runs_ob,
-};
+pub use cpu::{AccessError, Count, Cpu, Event, Mode, OtherLayout, RetainError, Retained};
 pub use hooks::{Footprint, Hooks, Observer, Probe, StubServer};
-pub use machine::{Fault, Halt, HaltKind, Message, Repeat, SurvivedErrors};
+pub use machine::{Fault, Halt, HaltKind, Message, Repeat, Rules, SurvivedErrors};
 pub use native::{Mark, host_has_avx2};
 pub use program::{LoadError, Program};
-pub use tags::{Symbol, SymbolTarget, Tag, TagPlace, TagTable};
+pub use settings::{ConfigError, CpuConfig, Restart, Retentive};
+pub use tags::{
+    Given, Symbol, SymbolTarget, Tag, TagError, TagPlace, TagTable, Typing, Usage, ValueError,
+};

@@ -1,13 +1,14 @@
 //! A built program, loaded and ready to run on any number of CPUs.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::data::{BlockKind, FIRST_AUTOMATIC_NUMBER, fold_case};
+use crate::data::{BlockId, BlockKind, FIRST_AUTOMATIC_NUMBER, fold_case};
 use crate::image::{self, Image};
-use crate::{Symbol, SymbolTarget, bytecode, native};
+use crate::{SymbolTarget, bytecode, native};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum LoadError {
@@ -72,11 +73,15 @@ impl Program {
 
     /// The file's bytes, if it is meant for [`Program::load`].
     pub fn read_built_file(path: &Path) -> Option<Vec<u8>> {
-        let (mut file, mut bytes) = (File::open(path).ok().filter(|_| path.is_file())?, Vec::new());
+        if !path.is_file() {
+            return None;
+        }
+        let mut file = File::open(path).ok()?;
+        let mut bytes = Vec::new();
         file.by_ref().take(16).read_to_end(&mut bytes).ok()?;
         let is_built = bytes.starts_with(&bytecode::MAGIC)
             || native::is_object(&bytes)
-            || path.extension().is_some_and(|extension| extension == "stlb");
+            || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("stlb"));
         is_built
             .then(|| file.take(image::MAX_FILE_BYTES).read_to_end(&mut bytes).ok())?
             .map(|_| bytes)
@@ -94,32 +99,23 @@ impl Program {
     /// For each data block, the CRC-32 of its declaration.
     pub(crate) fn data_block_layouts(&self) -> &[u32] {
         let tags = &self.image.tags;
-        let layout = |block: &image::DataBlock| {
-            let declaration =
-                tags.data_block_types.get(&block.number).map(|&ty| tags.types.declaration(ty));
+        self.layouts.get_or_init(|| {
             // A block that was numbered automatically is only known by its name.
-            let is_own = |symbol: &&Symbol| {
-                block.number >= FIRST_AUTOMATIC_NUMBER
-                    && symbol.target == SymbolTarget::Block(BlockKind::Db.numbered(block.number))
+            let names = tags.symbols.values().rev().filter_map(|symbol| match symbol.target {
+                SymbolTarget::Block(BlockId { kind: BlockKind::Db, number }) => {
+                    (number >= FIRST_AUTOMATIC_NUMBER).then_some((number, &*symbol.name))
+                }
+                _ => None,
+            });
+            let names: HashMap<u16, &str> = names.collect();
+            let layout = |block: &image::DataBlock| {
+                let ty = tags.data_block_types.get(&block.number);
+                let declaration = ty.map(|&ty| tags.types.declaration(ty)).unwrap_or_default();
+                let name = names.get(&block.number).unwrap_or(&"");
+                image::checksum(fold_case(&(declaration + name)).as_bytes())
             };
-            let name = tags.symbols.values().find(is_own).map_or("", |symbol| &symbol.name);
-            image::checksum(fold_case(&(declaration.unwrap_or_default() + name)).as_bytes())
-        };
-        self.layouts.get_or_init(|| self.image.data_blocks.iter().map(layout).collect())
-    }
-
-    /// Tells most programs apart, and is the same for every build of one.
-    pub fn fingerprint(&self) -> u32 {
-        let code =
-            self.image.blocks.iter().map(|block| format!("{} {};", block.id, block.statements));
-        let data = self
-            .image
-            .data_blocks
-            .iter()
-            .map(|block| format!("{} {};", block.number, image::checksum(&block.initial)));
-        let mut parts: Vec<String> = code.chain(data).collect();
-        parts.sort();
-        image::checksum(parts.concat().as_bytes())
+            self.image.data_blocks.iter().map(layout).collect()
+        })
     }
 
     pub fn is_native(&self) -> bool {

@@ -2,16 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::Args;
 use stlc_compiler::{Stage, Target};
-use stlc_runtime::Program;
+use stlc_project::build::{BuildOptions, build, emit};
 
-use crate::arguments::{CompileArguments, one_of};
+use crate::arguments::{SettingArguments, one_of};
+use crate::console::Console;
 use crate::failure::{Failure, Outcome};
-use crate::header;
-use crate::loading::{Warnings, Workspace};
-use crate::terminal::{print, write_file};
+use crate::terminal::print;
 
 #[derive(Debug, Args)]
 pub struct Build {
@@ -34,7 +32,7 @@ pub struct Build {
     #[arg(long, value_name = "NAME", default_value = "stlc", value_parser = identifier)]
     name: String,
     #[command(flatten)]
-    compile: CompileArguments,
+    settings: SettingArguments,
 }
 
 fn identifier(text: &str) -> Result<String, &'static str> {
@@ -45,32 +43,18 @@ fn identifier(text: &str) -> Result<String, &'static str> {
 
 impl Build {
     pub fn execute(self) -> Outcome {
-        let mut workspace = Workspace::open(&self.paths, &self.compile);
-        let Workspace { project, options } = &mut workspace;
-        if let Some(output) =
-            self.output.iter().chain(&self.header).find(|output| project.has_read(output))
-        {
-            return Err(Failure::Usage(format!(
-                "{} is one of the program's own files, and is not overwritten",
-                output.display()
-            )));
-        }
-        options.name.clone_from(&self.name);
-        if let Some(target) = self.target {
-            options.target = target;
-        }
-        let result = match self.emit {
-            Some(stage) => stlc_compiler::emit(project, options, stage).map(String::into_bytes),
-            None => stlc_compiler::compile(project, options),
-        };
-        let bytes = workspace.conclude(result, Warnings::Counted)?;
-        if let Some(path) = &self.header {
-            let (image, _) = Program::inspect(&bytes).context("cannot read the built program")?;
-            write_file(path, header::render(&image, &self.name))?;
-        }
-        match &self.output {
-            Some(path) => write_file(path, bytes),
-            None => print(String::from_utf8_lossy(&bytes)),
+        let request = self.settings.request(&self.paths);
+        let options = BuildOptions { target: self.target, name: self.name };
+        let console = Console::new();
+        match (self.emit, &self.output) {
+            (Some(stage), None) => print(&emit(&request, &options, stage, None, &console)?),
+            (Some(stage), file) => {
+                Ok(emit(&request, &options, stage, file.as_ref(), &console).map(drop)?)
+            }
+            (None, Some(file)) => {
+                Ok(build(&request, &options, file, self.header.as_ref(), &console)?)
+            }
+            (None, None) => Err(Failure::Usage("say where to write, with `-o FILE`")),
         }
     }
 }

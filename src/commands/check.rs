@@ -3,14 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::{Value, json};
-use stlc_compiler::diagnostic::Diagnostic;
-use stlc_compiler::source::{Sources, Span};
+use stlc_project::{Error, Findings, Warnings, Workspace};
 
-use crate::arguments::CompileArguments;
+use crate::arguments::SettingArguments;
 use crate::failure::{Failure, Outcome};
-use crate::loading::{Warnings, Workspace};
-use crate::terminal::print;
+use crate::terminal::{note_findings, print_json};
 
 #[derive(Debug, Args)]
 pub struct Check {
@@ -24,61 +21,27 @@ pub struct Check {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    compile: CompileArguments,
+    settings: SettingArguments,
 }
 
 impl Check {
     pub fn execute(self) -> Outcome {
-        let mut workspace = Workspace::open(&self.paths, &self.compile);
-        let Workspace { project, options } = &mut workspace;
-        if self.syntax_only {
-            stlc_compiler::parse(project, options);
-        } else {
-            _ = stlc_compiler::check(project, options);
+        let check = if self.syntax_only { Workspace::check_syntax } else { Workspace::check };
+        let workspace = Workspace::open(&self.settings.request(&self.paths));
+        match workspace.and_then(|mut workspace| check(&mut workspace).and(Ok(workspace))) {
+            Ok(workspace) => self.show(workspace.findings()),
+            Err(Error::Rejected(project)) => {
+                self.show(Findings(&project)).and(Err(Failure::Reported))
+            }
+            Err(error) => Err(error.into()),
         }
-        let verdict = project.diagnostics.stop_on_errors();
-        if !self.json {
-            return workspace.conclude(verdict, Warnings::Shown);
+    }
+
+    fn show(&self, findings: Findings) -> Outcome {
+        if self.json {
+            return print_json(serde_json::to_value(findings.list()));
         }
-        let diagnostics = project
-            .diagnostics
-            .sorted()
-            .into_iter()
-            .map(|diagnostic| to_json(diagnostic, &project.sources));
-        print(format_args!("{:#}\n", diagnostics.collect::<Value>()))?;
-        verdict.or(Err(Failure::Reported))
+        note_findings(findings, Warnings::Shown);
+        Ok(())
     }
-}
-
-/// The object, with the fields that say where `span` is.
-fn placed(mut object: Value, span: Option<Span>, sources: &Sources) -> Value {
-    let (start, end) = (
-        span.map(|span| sources.position(span)),
-        span.map(|span| sources.position(Span { start: span.end, ..span })),
-    );
-    object["file"] = json!(span.map(|span| &sources.file(span).name));
-    for (name, number) in [
-        ("line", start.map(|at| at.0)),
-        ("column", start.map(|at| at.1)),
-        ("end_line", end.map(|at| at.0)),
-        ("end_column", end.map(|at| at.1)),
-    ] {
-        object[name] = json!(number);
-    }
-    object
-}
-
-fn to_json(diagnostic: &Diagnostic, sources: &Sources) -> Value {
-    let related = diagnostic
-        .related
-        .iter()
-        .map(|(span, label)| placed(json!({ "message": label }), Some(*span), sources));
-    let object = json!({
-        "severity": if diagnostic.code.is_error() { "error" } else { "warning" },
-        "code": diagnostic.code.as_str(),
-        "message": diagnostic.message,
-        "help": diagnostic.help,
-        "related": related.collect::<Value>(),
-    });
-    placed(object, diagnostic.span, sources)
 }

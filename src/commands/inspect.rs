@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::Args;
+use stlc_project::build::{Contents, inspect};
+use stlc_runtime::SymbolTarget;
 use stlc_runtime::bytecode::{Function, Instruction, Place, Source};
 use stlc_runtime::image::Image;
-use stlc_runtime::{LoadError, Program, SymbolTarget};
 
 use crate::failure::Outcome;
-use crate::terminal::{count, print, printable, table};
+use crate::terminal::{count, print, table};
 
 #[derive(Debug, Args)]
 pub struct Inspect {
@@ -19,31 +19,38 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn execute(self) -> Outcome {
-        let name = || self.file.display().to_string();
-        self.file.metadata().with_context(name)?;
-        let bytes = Program::read_built_file(&self.file)
-            .ok_or(LoadError::NotAProgram)
-            .with_context(name)?;
-        let (image, functions) = Program::inspect(&bytes).with_context(name)?;
+        let Contents { bytes, image, functions } = inspect(&self.file)?;
         let extensions = if image.needs_avx2 { " with AVX2" } else { "" };
         let kind = image.native.as_ref().map_or("Bytecode".to_owned(), |(target, _)| {
             format!("An object for {target}{extensions}")
         });
         let heading = format!(
             "{kind}, of {}. A CPU needs {}.\n",
-            count(bytes.len(), "byte"),
+            count(bytes, "byte"),
             count(image.layout.size(), "byte")
         );
-        print(printable(&(heading + &contents(&image))))?;
+        print(&(heading + &settings(&image) + &contents(&image)))?;
         functions
             .iter()
             .enumerate()
-            .try_for_each(|(index, function)| print(printable(&disassembly(index, function))))
+            .try_for_each(|(index, function)| print(&disassembly(index, function)))
     }
 }
 
+fn settings(image: &Image) -> String {
+    let cpu = &image.settings.cpu;
+    let accus = if image.settings.compile.has_four_accus { 4 } else { 2 };
+    let clock_byte =
+        cpu.clock_byte.map_or("no clock byte".to_owned(), |byte| format!("clock byte MB {byte}"));
+    let restart = format!("{:?}", cpu.restart).to_lowercase();
+    format!(
+        "Settings: {accus} accumulators, {}, a cycle time of {}, {clock_byte}, a {restart} restart\nFingerprint: {:08x}\n",
+        image.tags.code_page, cpu.cycle_time, image.fingerprint
+    )
+}
+
 fn contents(image: &Image) -> String {
-    let sizes = image.sizes;
+    let sizes = image.sizes();
     let sizes = [
         ("I", sizes.inputs),
         ("Q", sizes.outputs),

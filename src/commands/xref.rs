@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use stlc_compiler::source::Span;
 use stlc_compiler::xref;
+use stlc_project::{Warnings, Workspace};
 
-use crate::arguments::CompileArguments;
+use crate::arguments::SettingArguments;
 use crate::failure::Outcome;
-use crate::loading::{Warnings, Workspace};
-use crate::terminal::{print, table};
+use crate::terminal::{note_findings, print, table};
 
 /// Deeper calls stop moving right, so that the output stays linear.
 const DEEPEST_INDENT: usize = 32;
@@ -20,15 +20,16 @@ pub struct Xref {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    compile: CompileArguments,
+    settings: SettingArguments,
 }
 
 impl Xref {
     pub fn execute(self) -> Outcome {
-        let mut workspace = Workspace::open(&self.paths, &self.compile);
-        let checked = stlc_compiler::check(&mut workspace.project, &workspace.options);
-        let (program, sources) =
-            (workspace.conclude(checked, Warnings::Counted)?, &workspace.project.sources);
+        let mut workspace = Workspace::open(&self.settings.request(&self.paths))?;
+        let program = workspace.checked_program()?;
+        let findings = workspace.findings();
+        note_findings(findings, Warnings::Counted);
+        let sources = &findings.0.sources;
         let place =
             |span: Span| format!("{}:{}", sources.file(span).name, sources.line_number(span));
 
@@ -36,18 +37,17 @@ impl Xref {
             vec![["Address", "Symbol", "Access", "Block", "Where", "As written"].map(String::from)];
         for entry in xref::addresses(&program) {
             for reference in &entry.references {
-                let access = [(reference.is_read, "read"), (reference.is_written, "write")]
-                    .into_iter()
-                    .filter_map(|(is, word)| is.then_some(word));
-                let (access, block) = (
-                    access.collect::<Vec<_>>().join("/"),
-                    program.blocks[reference.block].to_string(),
-                );
+                let access = match (reference.is_read, reference.is_written) {
+                    (true, true) => "read/write",
+                    (true, false) => "read",
+                    (false, true) => "write",
+                    (false, false) => "",
+                };
                 rows.push([
                     entry.address.clone(),
                     entry.symbol.clone().unwrap_or_default(),
-                    access,
-                    block,
+                    access.to_owned(),
+                    program.blocks[reference.block].to_string(),
                     place(reference.span),
                     sources.excerpt(reference.span),
                 ]);
@@ -62,6 +62,6 @@ impl Xref {
             );
             [callee, line.span.map(place).unwrap_or_default()]
         });
-        print(format_args!("{}\nCall tree\n{}", table(&rows), table(&tree.collect::<Vec<_>>())))
+        print(&format!("{}\nCall tree\n{}", table(&rows), table(&tree.collect::<Vec<_>>())))
     }
 }

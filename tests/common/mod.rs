@@ -65,11 +65,11 @@ impl Ran {
         self
     }
 
-    /// In either stream, with any run of blanks as one.
+    /// In either stream, with any run of blanks as one, and with `/` in paths.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         let all = format!("{} {}", self.stdout, self.stderr);
-        let squeezed = all.split_whitespace().collect::<Vec<_>>().join(" ");
+        let squeezed = all.split_whitespace().collect::<Vec<_>>().join(" ").replace('\\', "/");
         assert!(squeezed.contains(text), "`{text}` is not in:\n{all}");
         self
     }

@@ -3,14 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
-use stlc_runtime::image::{CodeBlock, DataBlock, Image, Ob, Site, SourceLine, Statement};
+use stlc_runtime::TagTable;
+use stlc_runtime::image::{
+    BlockIndex, CodeBlock, DataBlock, FileIndex, Image, LineIndex, Ob, Site, SiteIndex, SourceLine,
+    Statement,
+};
 
 use crate::Options;
+use crate::fingerprint::fingerprint;
 use crate::ir::{FunctionKind, SiteId, is_error_ob};
 use crate::plan::{Plan, Unit};
 use crate::regalloc::Allocated;
-use crate::sema::Program;
-use crate::source::{FileId, Sources, Span};
+use crate::sema::{Program, usage};
+use crate::source::{FileId, Project, Sources, Span};
 
 /// Also renumbers the sites in the functions, from each function's own list to the image's.
 pub fn build(
@@ -18,7 +23,7 @@ pub fn build(
     reads_start_info: &[bool],
     program: &Program,
     plan: &Plan,
-    sources: &Sources,
+    project: &Project,
     options: &Options,
 ) -> Image {
     let data_blocks =
@@ -49,7 +54,9 @@ pub fn build(
         statements: block.statements.len() as u32,
     });
     let mut image = Image {
-        sizes: options.sizes,
+        settings: options.settings(project.encoding),
+        fingerprint: fingerprint(program, options),
+        can_delete_data_blocks: plan.memory.can_delete_data_blocks,
         layout: plan.memory.layout.clone(),
         parameter_lists: plan.memory.parameter_lists.clone(),
         data_blocks: data_blocks.collect(),
@@ -58,12 +65,16 @@ pub fn build(
         needs_avx2: super::native::uses_avx2(&options.target),
         written_io: plan.written_io,
         stub_calls: program.stub_calls.clone(),
-        tags: program.tags.clone(),
+        tags: TagTable {
+            usages: usage::usages(program),
+            has_reals: usage::has_reals(program),
+            ..program.tags.clone()
+        },
         ..Image::default()
     };
     image.obs.sort_by_key(|ob| ob.number);
     let is_probed = options.counts || options.traces || options.marks;
-    let mut map = SourceMap::new(&mut image, program, sources, is_probed);
+    let mut map = SourceMap::new(&mut image, program, &project.sources, is_probed);
     if is_probed {
         map.add_statements(program);
     }
@@ -75,7 +86,7 @@ struct SourceMap<'a> {
     image: &'a mut Image,
     sources: &'a Sources,
     files: Vec<FileId>,
-    lines: FxHashMap<Span, u32>,
+    lines: FxHashMap<Span, LineIndex>,
 }
 
 impl<'a> SourceMap<'a> {
@@ -84,7 +95,7 @@ impl<'a> SourceMap<'a> {
         image: &'a mut Image,
         program: &Program,
         sources: &'a Sources,
-        keeps_paths: bool,
+        keeps_folder: bool,
     ) -> Self {
         let mut files: Vec<FileId> = program.blocks.iter().map(|block| block.span.file).collect();
         files.sort_unstable();
@@ -97,16 +108,15 @@ impl<'a> SourceMap<'a> {
         };
         let common: PathBuf = paths
             .first()
-            .filter(|_| !keeps_paths)
             .and_then(|first| first.ancestors().skip(1).find(holds_all))
             .unwrap_or(Path::new(""))
             .to_owned();
-        image.files = paths
-            .iter()
-            .map(|path| {
-                path.strip_prefix(&common).unwrap_or(path).to_string_lossy().replace('\\', "/")
-            })
-            .collect();
+        let portable = |path: &Path| path.to_string_lossy().replace('\\', "/");
+        image.files =
+            paths.iter().map(|path| portable(path.strip_prefix(&common).unwrap_or(path))).collect();
+        if keeps_folder {
+            image.folder = portable(&common.join(""));
+        }
         Self { image, sources, files, lines: FxHashMap::default() }
     }
 
@@ -133,12 +143,17 @@ impl<'a> SourceMap<'a> {
         let mut numbers = vec![None; function.sites.len()];
         for quad in function.blocks.iter_mut().flat_map(|block| &mut block.quads) {
             if let Some(site) = quad.op.site_mut() {
-                *site = SiteId(self.site(*site, &function.sites, &mut numbers));
+                *site = SiteId(self.site(*site, &function.sites, &mut numbers).0);
             }
         }
     }
 
-    fn site(&mut self, id: SiteId, sites: &[crate::ir::Site], numbers: &mut [Option<u32>]) -> u32 {
+    fn site(
+        &mut self,
+        id: SiteId,
+        sites: &[crate::ir::Site],
+        numbers: &mut [Option<SiteIndex>],
+    ) -> SiteIndex {
         if let Some(number) = numbers[id.index()] {
             return number;
         }
@@ -146,16 +161,18 @@ impl<'a> SourceMap<'a> {
         let inlined_at = site.inlined_at.map(|call| self.site(call, sites, numbers));
         let line = site.source.map(|(block, span)| self.line(block, span));
         self.image.sites.push(Site { request: site.request, line, inlined_at });
-        *numbers[id.index()].insert(self.image.sites.len() as u32 - 1)
+        *numbers[id.index()].insert(SiteIndex(self.image.sites.len() as u32 - 1))
     }
 
-    fn line(&mut self, block: usize, span: Span) -> u32 {
+    fn line(&mut self, block: usize, span: Span) -> LineIndex {
         *self.lines.entry(span).or_insert_with(|| {
-            let file = self.files.partition_point(|&file| file < span.file) as u32;
-            let (number, text) =
-                (self.sources.line_number(span) as u32, self.sources.excerpt(span));
-            self.image.lines.push(SourceLine { file, number, block: block as u32, text });
-            self.image.lines.len() as u32 - 1
+            self.image.lines.push(SourceLine {
+                file: FileIndex(self.files.partition_point(|&file| file < span.file) as u32),
+                number: self.sources.line_number(span) as u32,
+                block: BlockIndex(block as u32),
+                text: self.sources.excerpt(span),
+            });
+            LineIndex(self.image.lines.len() as u32 - 1)
         })
     }
 }

@@ -18,6 +18,7 @@ pub mod verify;
 
 use stlc_runtime::abi::{BinaryOp, UnaryOp};
 use stlc_runtime::image::Request;
+use stlc_runtime::ob;
 
 pub use memory::{Access, Effect, MemoryMap, Region};
 pub use variable::{Variable, VariableSet};
@@ -280,7 +281,7 @@ impl<V> Function<V> {
 }
 
 /// The OBs that interrupt the program where it stands.
-pub const ERROR_OBS: [u16; 3] = [80, 121, 122];
+pub const ERROR_OBS: [u16; 3] = [ob::TIME_ERROR, ob::PROGRAMMING_ERROR, ob::ACCESS_ERROR];
 
 pub fn is_error_ob(number: u16) -> bool {
     ERROR_OBS.contains(&number)

@@ -49,7 +49,7 @@ fn idle_blocks(program: &Program, diagnostics: &mut Diagnostics) {
     // Sources with no OB are a library.
     let is_library = !program.blocks.iter().any(is_ob);
     for (block, is_reached) in program.blocks.iter().zip(program.reachable_blocks(|_| true)) {
-        if is_ob(block) && !stlc_runtime::runs_ob(block.id.number) {
+        if is_ob(block) && !stlc_runtime::ob::can_run(block.id.number) {
             diagnostics.add(
                 Code::NeverRuns,
                 block.name_span,

@@ -3,6 +3,7 @@
 use stlc_runtime::Probe;
 use stlc_runtime::abi::Check;
 use stlc_runtime::data::Pointer;
+use stlc_runtime::image::BlockIndex;
 
 use super::Lowering;
 use crate::ir::builder::Value;
@@ -144,7 +145,7 @@ impl<'b> Lowering<'b> {
             self.whole_statement(index);
         }
         self.place_label(block.statements.len());
-        self.report_registers(Probe::BlockEnd(self.here.index as u32));
+        self.report_registers(Probe::BlockEnd(BlockIndex(self.here.index as u32)));
     }
 
     fn whole_statement(&mut self, index: usize) {

@@ -2,6 +2,7 @@
 
 use stlc_runtime::abi::{Format, Service, counter};
 use stlc_runtime::data::{BlockKind, Width};
+use stlc_runtime::image::StatementIndex;
 use stlc_runtime::{Count, Probe};
 
 use super::Lowering;
@@ -23,7 +24,7 @@ impl<'b> Lowering<'b> {
         if self.options.marks && self.starts_stretch(index) {
             self.mark(number + 1);
         }
-        self.report_registers(Probe::Statement(number));
+        self.report_registers(Probe::Statement(StatementIndex(number)));
     }
 
     /// Whether another network or another block may have run just before it.

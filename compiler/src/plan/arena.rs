@@ -1,9 +1,9 @@
 //! Lays out the arena.
 
 use rustc_hash::FxHashMap;
-use stlc_runtime::Count;
 use stlc_runtime::abi::{Descriptor, Extent, Layout, USED_BYTES, counter};
 use stlc_runtime::data::{Area, Pointer};
+use stlc_runtime::{Count, ob};
 
 use super::call_graph::CallGraph;
 use super::{Plan, sfc};
@@ -49,14 +49,19 @@ pub(super) fn lay_out(plan: &mut Plan, program: &Program, graph: &CallGraph, opt
         inputs: arena.take(sizes.inputs),
         outputs: arena.take(sizes.outputs),
         flags: arena.take(sizes.flags),
-        input_terminals: arena.take(sizes.peripherals.max(sizes.inputs)),
-        output_terminals: arena.take(sizes.peripherals.max(sizes.outputs)),
+        input_terminals: arena.take(sizes.input_terminals()),
+        output_terminals: arena.take(sizes.output_terminals()),
         ..Layout::default()
     };
 
     layout.stacks = arena.take(0);
-    for (block, _) in graph.obs(program) {
-        plan.blocks[block].stack = arena.take(sizes.local);
+    // A CPU runs only one of the tests' drivers, so they share a stack.
+    let mut drivers_stack = None;
+    for (block, number) in graph.obs(program) {
+        plan.blocks[block].stack = match number {
+            ob::FIRST_DRIVER.. => *drivers_stack.get_or_insert_with(|| arena.take(sizes.local)),
+            _ => arena.take(sizes.local),
+        };
     }
     layout.stacks.length = arena.0 - layout.stacks.start;
 

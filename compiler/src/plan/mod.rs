@@ -149,5 +149,5 @@ pub mod sfc {
 }
 
 fn is_running_ob(id: BlockId) -> bool {
-    id.kind == BlockKind::Ob && stlc_runtime::runs_ob(id.number)
+    id.kind == BlockKind::Ob && stlc_runtime::ob::can_run(id.number)
 }

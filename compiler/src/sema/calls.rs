@@ -3,7 +3,7 @@
 use stlc_runtime::data::{
     Area, BlockId, BlockKind, Elementary, Field, Literal, Offset, Section, StructType, Type, Width,
 };
-use stlc_runtime::image::{CodeBlock, StubCall};
+use stlc_runtime::image::{CodeBlock, StubCall, StubParameter};
 use stlc_runtime::library::LIBRARY;
 
 use super::actuals::Passing;
@@ -415,6 +415,12 @@ impl Checker<'_> {
         for (name, actual, span) in actuals {
             let actual = actual?;
             let Some(ty) = natural_type(&actual) else { continue };
+            let address = match &actual {
+                Resolved::Variable(variable) => {
+                    super::usage::address_of(&variable.location.clone().of_width(ty.width()), false)
+                }
+                _ => None,
+            };
             let section = match &actual {
                 Resolved::Variable(variable) if !variable.allows(false) => Section::Output,
                 Resolved::Variable(variable)
@@ -431,7 +437,7 @@ impl Checker<'_> {
                 actual,
                 span,
             )?;
-            stub.parameters.push((name.text.clone(), ty));
+            stub.parameters.push(StubParameter { name: name.text.clone(), ty, actual: address });
         }
         self.stub_calls.push(stub);
         Ok(passing.finish(scope))

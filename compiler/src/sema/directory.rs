@@ -106,7 +106,7 @@ impl<'a> Directory<'a> {
         };
         let agrees = match (first.symbol.target, row.symbol.target) {
             (SymbolTarget::Memory(a, _), SymbolTarget::Memory(b, _))
-                if !(first.states_type && row.states_type) =>
+                if !(first.symbol.states_type && row.symbol.states_type) =>
             {
                 a == b
             }
@@ -118,7 +118,7 @@ impl<'a> Directory<'a> {
                 Diagnostic::new(Code::SymbolConflict, row.span, message)
                     .related(first.span, "the other row"),
             );
-        } else if !first.states_type {
+        } else if !first.symbol.states_type {
             *first = row;
         }
     }
@@ -194,9 +194,10 @@ impl<'a> Directory<'a> {
         let symbol = Symbol {
             name: name.text.clone(),
             target: SymbolTarget::Block(id),
+            states_type: false,
             comment: String::new(),
         };
-        self.add_row(Row { symbol, states_type: false, span: name.span }, diagnostics);
+        self.add_row(Row { symbol, span: name.span }, diagnostics);
         Ok(id)
     }
 

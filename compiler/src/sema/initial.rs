@@ -188,7 +188,7 @@ impl Checker<'_> {
             self.tolerate(span, "a plain number for an S5TIME, which is taken as its bits");
             return Ok(Value::Bits(number as u32));
         }
-        match literal.to_value(ty, |text| self.code_page.encode(text)) {
+        match literal.to_value(ty, self.code_page) {
             Some(value) => Ok(value),
             None if self.info(ty).is_some_and(|info| info.missing.is_some()) => Err(Reported),
             None => self.fail(
@@ -201,13 +201,7 @@ impl Checker<'_> {
 
     pub(super) fn encode(&mut self, text: &str, span: Span) -> Checked<Vec<u8>> {
         let bytes = self.code_page.encode(text);
-        bytes.ok_or_else(|| {
-            self.diagnostics.add(
-                Code::BadLiteral,
-                span,
-                "no code page has these characters: name one with `--encoding`",
-            )
-        })
+        bytes.map_err(|missing| self.diagnostics.add(Code::BadLiteral, span, missing.to_string()))
     }
 
     pub(super) fn unsupported_literal<T>(&mut self, span: Span) -> Checked<T> {

@@ -13,20 +13,21 @@ pub mod print;
 mod program;
 mod statements;
 mod stubs;
+pub(crate) mod usage;
 pub mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use stlc_runtime::TagTable;
-use stlc_runtime::data::{Address, BlockKind, Type, TypeTable};
+use stlc_runtime::data::{Address, BlockKind, CodePage, Type, TypeTable};
 use stlc_runtime::image::StubCall;
 
 pub use program::*;
 pub use stubs::stub_source;
 
 use crate::diagnostic::{Checked, Code, Diagnostic, Diagnostics};
-use crate::source::{CodePage, Row, Span};
+use crate::source::{Row, Span};
 use crate::syntax::ast;
 use crate::{Options, limits};
 use directory::{Directory, EntryId, Origin};
@@ -120,13 +121,16 @@ impl Checker<'_> {
         }
         program.data_blocks.sort_by_key(|block| block.number);
         self.report_missing(&program);
-        (program.stub_calls, program.library_bytes) = (self.stub_calls, self.library_bytes);
+        program.stub_calls = self.stub_calls;
+        program.library_bytes = self.library_bytes;
         program.tags = TagTable {
             types: self.types,
             symbols: self.directory.into_symbols(),
             named_io: self.named_io.into_iter().collect(),
+            code_page: self.code_page,
             ..program.tags
         };
+        program.tags.declared = usage::declared(&program);
         Output { program, missing: self.missing, diagnostics: self.diagnostics }
     }
 

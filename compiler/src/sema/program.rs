@@ -133,7 +133,7 @@ impl Statement {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub enum Operand {
     None,
     Constant(u32, Width),
@@ -152,20 +152,20 @@ pub enum Operand {
     Pair(Box<[Operand; 2]>),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub enum Number {
     Constant(u16),
     /// The word that holds it.
     Variable(Location),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub struct Place {
     pub location: Location,
     pub width: Width,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub enum Location {
     /// With a `db`, the access opens that data block first.
     Absolute {
@@ -253,14 +253,14 @@ pub enum Callee {
     Absent(BlockId),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub enum Instance {
     DataBlock(Number),
     /// A multi-instance, at this offset in the caller's own instance.
     Member(Offset),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub enum Transfer {
     Value {
         from: Operand,

@@ -39,6 +39,11 @@ pub(super) fn role_by_name(path: &Path) -> Option<Role> {
     })
 }
 
+/// Whether its name makes it a source or a symbol table.
+pub fn is_program_file(path: &Path) -> bool {
+    role_by_name(path).is_some()
+}
+
 /// Every file in a folder and below it, in a fixed order, without hidden files and Office's lock files.
 pub fn files_below(folder: &Path, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();

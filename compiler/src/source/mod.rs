@@ -2,18 +2,16 @@
 
 mod discover;
 mod project;
-mod settings;
 mod tables;
 mod text;
 
 use std::ops::Index;
 use std::sync::OnceLock;
 
-pub use discover::files_below;
-pub use project::{Project, read_file};
-pub use settings::{Engine, Settings};
+pub use discover::{files_below, is_program_file};
+pub use project::Project;
 pub use tables::Row;
-pub use text::CodePage;
+pub use text::{ReadError, read_text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
@@ -85,8 +83,8 @@ impl Sources {
         FileId(self.files.len() as u32 - 1)
     }
 
-    pub fn named(&self, name: &str) -> Option<&SourceFile> {
-        self.files.iter().find(|file| file.name == name)
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
     }
 
     pub fn file(&self, span: Span) -> &SourceFile {

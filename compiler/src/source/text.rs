@@ -1,66 +1,59 @@
-//! The one place where bytes become text, and where text becomes the bytes that a CPU holds.
+//! The one place where the bytes of a file become text.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
-use stlc_runtime::data::Literal;
+use encoding_rs::{Encoding, UTF_8};
+use stlc_runtime::data::CodePage;
 
-/// The encoding of those files of a project that are not Unicode, if there are any.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct CodePage(Option<&'static Encoding>);
+use crate::limits;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("cannot read {}: {}", .0.display(), .1)]
+    Unreadable(PathBuf, io::Error),
+    #[error("cannot read {}: it is larger than {} MB", .0.display(), limits::FILE_BYTES >> 20)]
+    TooLarge(PathBuf),
+}
+
+/// Reads a file, up to the limit.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes));
+    match read {
+        Ok(length) if length as u64 <= limits::FILE_BYTES => Ok(bytes),
+        Ok(_) => Err(ReadError::TooLarge(path.to_owned())),
+        Err(error) => Err(ReadError::Unreadable(path.to_owned(), error)),
+    }
+}
+
+/// A text file that is no source: a test, an inputs CSV, settings.
+pub fn read_text(path: &Path, encoding: Option<CodePage>) -> Result<String, ReadError> {
+    let bytes = read_file(path)?;
+    Ok(decode(encoding.or_else(|| detect([&bytes[..]])), &bytes))
+}
 
 fn is_unicode(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).is_some() || str::from_utf8(bytes).is_ok()
 }
 
-impl CodePage {
-    pub fn named(label: &str) -> Result<Self, String> {
-        let encoding = Encoding::for_label_no_replacement(label.as_bytes());
-        encoding
-            .map(|encoding| Self(Some(encoding)))
-            .ok_or_else(|| format!("`{label}` is no encoding; try windows-1252"))
-    }
+/// The encoding of the files that are not Unicode, if there are any. A guess from one short file
+/// is poor, so one detector sees all of them.
+pub(super) fn detect<'a>(files: impl IntoIterator<Item = &'a [u8]>) -> Option<CodePage> {
+    let mut legacy = files.into_iter().filter(|bytes| !is_unicode(bytes)).peekable();
+    legacy.peek()?;
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    legacy.for_each(|bytes| _ = detector.feed(bytes, false));
+    detector.feed(b"\n", true);
+    Some(CodePage(detector.guess(None, Utf8Detection::Deny)))
+}
 
-    /// Keeps a known code page, and else guesses one. A guess from one short file is poor, so one
-    /// detector sees all of them.
-    pub fn or_detect<'a>(self, files: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let mut legacy = files.into_iter().filter(|bytes| !is_unicode(bytes)).peekable();
-        if self.0.is_some() || legacy.peek().is_none() {
-            return self;
-        }
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        legacy.for_each(|bytes| _ = detector.feed(bytes, false));
-        detector.feed(b"\n", true);
-        Self(Some(detector.guess(None, Utf8Detection::Deny)))
-    }
+pub(super) fn encoding_of(legacy: Option<CodePage>, bytes: &[u8]) -> &'static Encoding {
+    legacy.filter(|_| !is_unicode(bytes)).map_or(UTF_8, |page| page.0)
+}
 
-    pub(super) fn encoding_of(self, bytes: &[u8]) -> &'static Encoding {
-        self.0.filter(|_| !is_unicode(bytes)).unwrap_or(UTF_8)
-    }
-
-    pub fn decode(self, bytes: &[u8]) -> String {
-        self.encoding_of(bytes).decode(bytes).0.into_owned()
-    }
-
-    /// The bytes of a CHAR or STRING literal. A Unicode source does not say which code page STEP 7
-    /// ran under, so a character takes its byte from the first one that has it.
-    pub fn encode(self, text: &str) -> Option<Vec<u8>> {
-        let own = self.0.filter(|encoding| encoding.output_encoding() != UTF_8);
-        let mut bytes = Vec::new();
-        for character in text.chars() {
-            let in_page = |page: &'static Encoding| {
-                let text = character.to_string();
-                let (encoded, _, is_unmappable) = page.encode(&text);
-                (!is_unmappable).then(|| encoded.into_owned())
-            };
-            match Literal::raw_byte(character) {
-                Some(byte) => bytes.push(byte),
-                None => bytes.extend(
-                    own.into_iter()
-                        .chain([WINDOWS_1252, WINDOWS_1251, WINDOWS_1250])
-                        .find_map(in_page)?,
-                ),
-            }
-        }
-        Some(bytes)
-    }
+pub(super) fn decode(legacy: Option<CodePage>, bytes: &[u8]) -> String {
+    encoding_of(legacy, bytes).decode(bytes).0.into_owned()
 }

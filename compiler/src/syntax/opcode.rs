@@ -4,7 +4,7 @@ use stlc_runtime::abi::{MathFunction, Relation, TimerKind};
 use stlc_runtime::data::Width;
 use stlc_runtime::image::{Decision, OperationClass};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Opcode {
     Check(Logic),
     Nest(Logic),
@@ -83,20 +83,20 @@ pub enum Opcode {
     Sleep,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Gate {
     And,
     Or,
     Xor,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Logic {
     pub gate: Gate,
     pub is_negated: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NumberType {
     Int,
     DInt,
@@ -104,7 +104,7 @@ pub enum NumberType {
 }
 
 /// Whether an instruction works on ACCU1-L or on all of ACCU1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Size {
     Word,
     Double,
@@ -116,7 +116,7 @@ impl Size {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Arithmetic {
     Add,
     Subtract,
@@ -124,7 +124,7 @@ pub enum Arithmetic {
     Divide,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Rounding {
     Nearest,
     Up,
@@ -132,21 +132,21 @@ pub enum Rounding {
     TowardZero,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Shift {
     Left,
     Right,
     Signed,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Register {
     Ar1,
     Ar2,
 }
 
 /// A question to the status word.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Condition {
     /// How the last result compares with 0, by CC1 and CC0.
     Result(Relation),
@@ -159,7 +159,7 @@ pub enum Condition {
 }
 
 /// The registers that can be operands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Special {
     StatusWord,
     /// DBNO, or DINO.

@@ -1,8 +1,7 @@
 //! A case's tags over time, as SVG.
 
 use maud::{Markup, html};
-use stlc_runtime::data::time::format_duration;
-use stlc_runtime::data::{Elementary, Value};
+use stlc_runtime::data::{Elementary, Micros, Value};
 
 use crate::testing::{Signal, Verdict};
 
@@ -14,13 +13,13 @@ const NAME_CHARACTERS: usize = 24;
 const CHARACTER_WIDTH: f64 = 7.0;
 
 pub(super) fn render(verdict: &Verdict) -> Markup {
-    let x = |time: u64| (LEFT + WIDTH * time as f64 / verdict.end.max(1) as f64).round();
+    let x = |time: Micros| (LEFT + WIDTH * time.0 as f64 / verdict.end.0.max(1) as f64).round();
     let bottom = ROW * verdict.signals.len() as f64 + 10.0;
     html! {
         svg role="img" aria-label="Timing diagram" viewBox={ "0 0 " (LEFT + WIDTH + 110.0) " " (bottom + 22.0) } {
-            @for time in (0..=4).map(|quarter| verdict.end * quarter / 4) {
+            @for time in (0..=4).map(|quarter| Micros(verdict.end.0 / 4 * quarter)) {
                 line.grid x1=(x(time)) x2=(x(time)) y1="0" y2=(bottom) {}
-                text.aside x=(x(time)) y=(bottom + 15.0) text-anchor="middle" { (format_duration(time as i64)) }
+                text.aside x=(x(time)) y=(bottom + 15.0) text-anchor="middle" { (time) }
             }
             @for (row, signal) in verdict.signals.iter().enumerate() {
                 g transform={ "translate(0 " (ROW * row as f64 + 10.0) ")" } { (track(signal, verdict.end, &x)) }
@@ -32,7 +31,7 @@ pub(super) fn render(verdict: &Verdict) -> Markup {
     }
 }
 
-fn track(signal: &Signal, end: u64, x: &dyn Fn(u64) -> f64) -> Markup {
+fn track(signal: &Signal, end: Micros, x: &dyn Fn(Micros) -> f64) -> Markup {
     let (tag, changes) = (&signal.tag, &signal.changes);
     let ends = changes.iter().skip(1).map(|change| change.time).chain([end]);
     let spans: Vec<_> = changes
@@ -58,10 +57,10 @@ fn track(signal: &Signal, end: u64, x: &dyn Fn(u64) -> f64) -> Markup {
         @if signal.dropped > 0 { text.aside x=(LEFT + 4.0) y="15" { (signal.dropped) " earlier changes are not drawn" } }
         polyline points=(points) {}
         @for (from, to, value) in spans.iter().filter(|_| !is_bool) {
-            @let label = value.display(tag.ty);
+            @let label = tag.show(value);
             @if to - from > CHARACTER_WIDTH * label.len() as f64 { text.value x=(from + 4.0) y="14" { (label) } }
         }
-        @if let Some(last) = changes.back() { text x=(LEFT + WIDTH + 8.0) y="15" { (last.value.display(tag.ty)) } }
+        @if let Some(last) = changes.back() { text x=(LEFT + WIDTH + 8.0) y="15" { (tag.show(&last.value)) } }
     }
 }
 

@@ -1,6 +1,12 @@
 //! An LCOV tracefile. A decision is a block of two branches: 0 and 1.
 
+use super::COULD_NOT_START;
 use crate::coverage::{Lines, Totals};
+
+/// It covers nothing. The format has no place for the reason.
+pub fn render_failure_to_start() -> String {
+    format!("TN:\n# {COULD_NOT_START}\n")
+}
 
 pub fn render(files: &Lines) -> String {
     let mut text = String::new();

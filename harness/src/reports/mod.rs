@@ -7,6 +7,9 @@ pub mod lcov;
 
 use crate::testing::Verdict;
 
+/// What a report says in place of results, so that nobody takes an earlier run's for this one's.
+pub const COULD_NOT_START: &str = "the run could not start";
+
 /// One case's verdict, and where the case stands.
 #[derive(Debug, Clone)]
 pub struct Report {
@@ -18,9 +21,17 @@ pub struct Report {
 }
 
 impl Report {
+    /// What one should know of a case, whether it passed or not.
+    pub fn remarks(&self) -> Vec<String> {
+        let survived =
+            self.verdict.survived.iter().map(|errors| format!("warning: the case {errors}"));
+        survived.chain(self.verdict.notes.iter().map(|note| format!("note: {note}"))).collect()
+    }
+
     /// The whole explanation of a failure.
     pub fn explanation(&self) -> Option<String> {
-        let (failure, (number, text)) = (self.verdict.failure.as_ref()?, &self.line);
+        let failure = self.verdict.failure.as_ref()?;
+        let (number, text) = &self.line;
         let step = failure.step.as_ref().map_or(String::new(), |step| format!(", step \"{step}\""));
         let lines = [format!("{}:{number}{step}: {text}", self.file), failure.message.clone()];
         Some([&lines[..], &failure.details].concat().join("\n"))

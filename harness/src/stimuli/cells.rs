@@ -2,99 +2,165 @@
 
 use std::borrow::Cow;
 
-use stlc_runtime::Tag;
-use stlc_runtime::data::time::parse_time;
-use stlc_runtime::data::{Elementary, Type, Value};
+use stlc_runtime::data::{Micros, NotATime};
+use stlc_runtime::{AccessError, TagError, ValueError};
 
 use super::Axis;
+use super::records::{Records, trimmed};
 
-/// Which marks a file can be trusted to use as its decimal separator. Either could also set off thousands.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum CellError {
+    #[error("`{cell}` is ambiguous: write {whole}, or {fraction} for the fraction")]
+    ThousandsOrFraction { cell: String, whole: String, fraction: String },
+    #[error("the row does not say when it applies")]
+    NoPosition,
+    #[error("`{0}` is not the number of a scan")]
+    NotAScan(String),
+    #[error(transparent)]
+    NotATime(#[from] NotATime),
+    #[error("`{0}` is earlier than the row above it")]
+    OutOfOrder(String),
+    #[error("`{0}` is in a column that has no heading")]
+    NoHeading(String),
+    #[error("`{0}` is the same as the earlier column `{1}`")]
+    SameColumn(String, String),
+    #[error("{0}. In the text of a CSV, that symbol is \"{1}\"")]
+    SymbolOrAddress(TagError, String),
+    #[error(transparent)]
+    Tag(TagError),
+    #[error(transparent)]
+    Value(#[from] ValueError),
+    #[error(transparent)]
+    Access(#[from] AccessError),
+}
+
+impl CellError {
+    pub(super) fn of_heading(error: TagError) -> Self {
+        match &error {
+            TagError::Ambiguous { symbol, .. } => {
+                let doubled = symbol.replace('"', "\"\"");
+                Self::SymbolOrAddress(error, doubled)
+            }
+            _ => Self::Tag(error),
+        }
+    }
+}
+
+/// A number with one mark in it, as in `-12,5`, `1.5e3` or `T#1,5s`.
+struct Decimal<'a> {
+    /// All before the mark.
+    before: &'a str,
+    mark: char,
+    fraction: &'a str,
+    /// An exponent or a unit.
+    after: &'a str,
+}
+
+impl<'a> Decimal<'a> {
+    fn of(cell: &'a str) -> Option<Self> {
+        let at = cell.bytes().position(|byte| matches!(byte, b'.' | b','))?;
+        let (before, rest) = (&cell[..at], &cell[at + 1..]);
+        let (fraction, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let prefix = before.split_once('#').map_or("T", |(prefix, _)| prefix);
+        let is_number =
+            ["T", "TIME", "S5T", "S5TIME"].iter().any(|time| time.eq_ignore_ascii_case(prefix))
+                && !cell.contains('\'')
+                && !after.contains(['.', ',']);
+        is_number.then(|| Self { before, mark: char::from(cell.as_bytes()[at]), fraction, after })
+    }
+
+    fn could_be_thousands(&self) -> bool {
+        let whole = self
+            .before
+            .rsplit(|character: char| !character.is_ascii_digit())
+            .next()
+            .unwrap_or_default();
+        let has_exponent = self.after.starts_with(['e', 'E']);
+        (1..=3).contains(&whole.len())
+            && !whole.starts_with('0')
+            && self.fraction.len() == 3
+            && !has_exponent
+    }
+
+    fn has_unit(&self, unit: &str) -> bool {
+        self.after.trim_start().eq_ignore_ascii_case(unit)
+    }
+}
+
+/// Which marks a file has shown to be its decimal separator. Either could also set off thousands.
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Notation {
     has_decimal_point: bool,
     has_decimal_comma: bool,
-}
-
-/// The parts of `-12,5`.
-fn split_decimal(cell: &str) -> Option<(&str, char, &str)> {
-    let at = cell.bytes().position(|byte| matches!(byte, b'.' | b','))?;
-    let (whole, fraction) = (&cell[..at], &cell[at + 1..]);
-    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    (is_digits(whole.trim_start_matches(['-', '+'])) && !fraction.contains(['.', ',']))
-        .then(|| (whole, char::from(cell.as_bytes()[at]), fraction))
-}
-
-fn could_be_thousands(whole: &str, fraction: &str) -> bool {
-    let digits = whole.trim_start_matches(['-', '+']);
-    (1..=3).contains(&digits.len())
-        && !digits.starts_with('0')
-        && fraction.len() == 3
-        && fraction.bytes().all(|byte| byte.is_ascii_digit())
+    delimiter: u8,
 }
 
 impl Notation {
     /// A number that can be read only one way shows its mark to be a decimal one.
-    pub fn learn_from(&mut self, cell: &str) {
-        match split_decimal(cell)
-            .filter(|(whole, _, fraction)| !could_be_thousands(whole, fraction))
-        {
-            Some((_, '.', _)) => self.has_decimal_point = true,
-            Some(_) => self.has_decimal_comma = true,
-            None => {}
+    pub fn of(mut body: Records, delimiter: u8, text: &str) -> Self {
+        let mut notation =
+            Self { has_decimal_point: delimiter == b',', has_decimal_comma: false, delimiter };
+        // Between commas, only a quoted cell can have a decimal comma.
+        let is_settled = delimiter == b',' && !text.contains('"');
+        while !is_settled && let Some(record) = body.advance() {
+            let numbers =
+                trimmed(record).filter(|cell| !cell.contains('#')).filter_map(Decimal::of);
+            for number in numbers.filter(|number| !number.could_be_thousands()) {
+                notation.has_decimal_point |= number.mark == '.';
+                notation.has_decimal_comma |= number.mark == ',';
+            }
+        }
+        notation
+    }
+
+    fn is_decimal(self, number: &Decimal) -> bool {
+        match (self.has_decimal_point, self.has_decimal_comma, number.mark) {
+            // STL's own literals have a decimal point.
+            (.., '.') if number.before.contains('#') => true,
+            (true, true, _) => false,
+            (true, false, mark) => mark == '.',
+            (false, true, mark) => mark == ',',
+            // With no other number to go by, the delimiter and the unit speak.
+            (false, false, '.') => self.delimiter != b';' && number.has_unit("s"),
+            (false, false, _) => {
+                self.delimiter == b';' && !number.has_unit("ms") && !number.has_unit("us")
+            }
         }
     }
 
-    /// Without such numbers, the delimiter settles it.
-    pub fn settled_by(self, delimiter: u8) -> Self {
-        Self {
-            has_decimal_point: self.has_decimal_point || delimiter == b',',
-            has_decimal_comma: self.has_decimal_comma
-                || delimiter == b';' && !self.has_decimal_point,
+    /// The cell as STL would spell it.
+    pub fn plain(self, cell: &str) -> Result<Cow<'_, str>, CellError> {
+        // A German spreadsheet translates TRUE and FALSE when it saves them.
+        for (german, english) in [("WAHR", "TRUE"), ("FALSCH", "FALSE")] {
+            if cell.eq_ignore_ascii_case(german) {
+                return Ok(english.into());
+            }
         }
-    }
-
-    /// The number with a decimal point, or as an integer if it has no fraction and `is_whole` asks for that.
-    fn normalise(self, cell: &str, is_whole: bool) -> Result<Cow<'_, str>, String> {
-        let Some((whole, mark, fraction)) = split_decimal(cell) else { return Ok(cell.into()) };
-        let is_decimal = if mark == '.' {
-            self.has_decimal_point && !self.has_decimal_comma
-        } else {
-            self.has_decimal_comma && !self.has_decimal_point
-        };
-        if could_be_thousands(whole, fraction) && !is_decimal {
-            return Err(format!(
-                "`{cell}` is ambiguous: write {whole}{fraction}, or {whole}{mark}{fraction}0 for the fraction"
-            ));
+        let Some(number) = Decimal::of(cell) else { return Ok(cell.into()) };
+        let Decimal { before, mark, fraction, after } = number;
+        if number.could_be_thousands() && !self.is_decimal(&number) {
+            return Err(CellError::ThousandsOrFraction {
+                cell: cell.to_owned(),
+                whole: format!("{before}{fraction}{after}"),
+                fraction: format!("{before}{mark}{fraction}0{after}"),
+            });
         }
-        Ok(if is_whole && fraction.bytes().all(|byte| byte == b'0') {
-            whole.into()
-        } else {
-            format!("{whole}.{fraction}").into()
-        })
+        Ok(if mark == '.' { cell.into() } else { format!("{before}.{fraction}{after}").into() })
     }
 }
 
-pub(super) fn position(cell: &str, axis: Axis, notation: Notation) -> Result<u64, String> {
+pub(super) fn position(cell: &str, axis: Axis, notation: Notation) -> Result<u64, CellError> {
+    let text = notation.plain(cell)?;
     match axis {
-        _ if cell.is_empty() => Err("the row does not say when it applies".to_owned()),
-        Axis::Cycle => notation
-            .normalise(cell, true)?
-            .parse()
-            .map_err(|_| format!("`{cell}` is not the number of a scan")),
+        _ if cell.is_empty() => Err(CellError::NoPosition),
+        Axis::Cycle => {
+            let whole = match text.split_once('.') {
+                Some((whole, zeros)) if zeros.bytes().all(|digit| digit == b'0') => whole,
+                _ => &text,
+            };
+            whole.parse().map_err(|_| CellError::NotAScan(cell.to_owned()))
+        }
         Axis::Time if cell == "0" => Ok(0),
-        Axis::Time => parse_time(&cell.replace(',', ".")),
+        Axis::Time => Ok(text.parse::<Micros>().map_err(|_| NotATime(cell.to_owned()))?.0),
     }
-}
-
-pub(super) fn value(cell: &str, tag: &Tag, notation: Notation) -> Result<Value, String> {
-    // A German spreadsheet translates TRUE and FALSE when it saves them.
-    let text = match cell {
-        _ if cell.eq_ignore_ascii_case("WAHR") => "TRUE".into(),
-        _ if cell.eq_ignore_ascii_case("FALSCH") => "FALSE".into(),
-        _ => notation.normalise(
-            cell,
-            !matches!(tag.ty, Type::Elementary(Elementary::Real | Elementary::DWord)),
-        )?,
-    };
-    tag.parse_value(&text)
 }

@@ -1,16 +1,23 @@
 //! Inputs that change while a program runs.
 
 mod cells;
+mod player;
+mod playlist;
 mod random;
 mod read;
+mod records;
 
+use std::fmt;
 use std::ops::Range;
 
-use stlc_runtime::data::Value;
+use stlc_runtime::data::{Micros, Value};
 use stlc_runtime::{Cpu, Tag};
 
+pub use cells::CellError;
+pub use player::{Player, Shortfall};
+pub use playlist::Playlist;
 pub use random::RandomInputs;
-pub use read::InputsError;
+pub use read::{InputsError, Outputs};
 
 /// What a row's first cell counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -19,6 +26,26 @@ enum Axis {
     Cycle,
     /// In microseconds.
     Time,
+}
+
+impl Axis {
+    /// Where the CPU's next scan is.
+    fn of(self, cpu: &Cpu) -> u64 {
+        if self == Self::Cycle { cpu.scans() } else { cpu.next_scan_at().0 }
+    }
+}
+
+/// When a row applies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Position(Axis, u64);
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self(Axis::Cycle, scan) => write!(f, "scan {scan}"),
+            Self(Axis::Time, time) => Micros(time).fmt(f),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,65 +63,18 @@ pub struct Stimuli {
     rows: Vec<Row>,
     /// Each with the index of its tag.
     values: Vec<(usize, Value)>,
+    /// The headings of the columns that hold results, and are not played.
+    left_out: Vec<String>,
 }
 
 impl Stimuli {
-    pub fn tags(&self) -> &[Tag] {
-        &self.tags
-    }
-
-    /// Starts at the CPU's next scan.
-    pub fn play(&self, cpu: &Cpu) -> Player<'_> {
-        Player { stimuli: self, next_row: 0, origin: self.position(cpu) }
-    }
-
-    fn position(&self, cpu: &Cpu) -> u64 {
-        if self.axis == Axis::Cycle { cpu.scans() } else { cpu.next_scan_at() }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Player<'s> {
-    stimuli: &'s Stimuli,
-    next_row: usize,
-    origin: u64,
-}
-
-impl<'s> Player<'s> {
-    /// The writes that are due before the CPU's next scan.
-    fn due(&mut self, cpu: &Cpu) -> impl Iterator<Item = (&'s Tag, &'s Value)> + use<'s> {
-        let (stimuli, position) = (self.stimuli, self.stimuli.position(cpu) - self.origin);
-        let rest = &stimuli.rows[self.next_row..];
-        let rows = &rest[..rest.iter().take_while(|row| row.at <= position).count()];
-        self.next_row += rows.len();
-        let values = rows
-            .first()
-            .zip(rows.last())
-            .map_or(0..0, |(first, last)| first.values.start..last.values.end);
-        stimuli.values[values].iter().map(|(tag, value)| (&stimuli.tags[*tag], value))
-    }
-
-    /// After the last row it starts again.
-    pub fn due_repeating(
-        &mut self,
-        cpu: &Cpu,
-    ) -> impl Iterator<Item = (&'s Tag, &'s Value)> + use<'s> {
-        if self.is_finished() {
-            *self = self.stimuli.play(cpu);
-        }
-        self.due(cpu)
-    }
-
-    /// It fails only if the program has deleted a data block.
-    pub fn apply(&mut self, cpu: &mut Cpu) -> Result<(), String> {
-        self.due(cpu).try_for_each(|(tag, value)| cpu.write(tag, value))
-    }
-
-    pub fn apply_repeating(&mut self, cpu: &mut Cpu) -> Result<(), String> {
-        self.due_repeating(cpu).try_for_each(|(tag, value)| cpu.write(tag, value))
-    }
-
-    pub fn is_finished(&self) -> bool {
-        self.next_row == self.stimuli.rows.len()
+    /// What a user should know of the columns that are not played, if there are any.
+    pub fn remark(&self) -> Option<String> {
+        const NAMED: usize = 5;
+        let (named, rest) = self.left_out.split_at(self.left_out.len().min(NAMED));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let remark = format!("results are not played, which leaves out {}{more}", named.join(", "));
+        Some(remark).filter(|_| !named.is_empty())
     }
 }

@@ -1,10 +1,13 @@
 //! Seeded random inputs.
 
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 
 use fastrand::Rng;
-use stlc_runtime::data::{Address, Elementary, Value, Width};
-use stlc_runtime::{Tag, TagPlace};
+use stlc_runtime::data::{Value, Width};
+use stlc_runtime::{Cpu, Tag};
+
+use crate::runner::{Inputs, RunError};
 
 /// One in how many scans an input changes. The slow ones let timers run out.
 const PACES: [u32; 5] = [2, 10, 100, 1_000, 20_000];
@@ -22,20 +25,15 @@ pub struct RandomInputs {
 }
 
 impl RandomInputs {
-    pub fn new(inputs: impl Iterator<Item = Address>, seed: u64) -> Self {
-        let tag = |address: Address| Tag {
-            name: address.to_string(),
-            place: TagPlace::Memory(address),
-            ty: Elementary::of_width(address.width).into(),
-            bytes: address.width.bytes(),
-        };
-        let tags: Vec<Tag> = inputs.map(tag).collect();
+    /// The tags are plain bits.
+    pub fn new(tags: Vec<Tag>, seed: u64) -> Self {
         Self { states: vec![(1, 0); tags.len()], tags, rng: Rng::with_seed(seed), scan: 0 }
     }
 
     /// The changes before the next scan, each with the index of its tag.
-    pub fn next_changes(&mut self) -> Vec<(usize, Value)> {
-        let (rng, mut changes) = (&mut self.rng, Vec::new());
+    fn next_changes(&mut self) -> Vec<(usize, Value)> {
+        let rng = &mut self.rng;
+        let mut changes = Vec::new();
         for (index, ((pace, value), tag)) in self.states.iter_mut().zip(&self.tags).enumerate() {
             let is_new_spell = self.scan.is_multiple_of(SPELL);
             if is_new_spell {
@@ -57,19 +55,30 @@ impl RandomInputs {
         changes
     }
 
-    /// Writes the next scans' changes as an inputs CSV.
+    /// Writes the next scans' changes as an inputs CSV, and closes it with a row that changes nothing.
     pub fn write_csv(mut self, scans: u64, output: impl Write) -> io::Result<()> {
         let mut writer = csv::Writer::from_writer(output);
         writer.write_record(["cycle"].into_iter().chain(self.tags.iter().map(|tag| &*tag.name)))?;
-        for scan in 0..scans {
-            let (changes, mut cells) = (self.next_changes(), vec![String::new(); self.tags.len()]);
-            changes
-                .iter()
-                .for_each(|(index, value)| cells[*index] = value.display(self.tags[*index].ty));
-            if !changes.is_empty() {
-                writer.write_record([scan.to_string()].into_iter().chain(cells))?;
+        for scan in 0..=scans {
+            let changes = if scan < scans { self.next_changes() } else { Vec::new() };
+            if changes.is_empty() && scan < scans {
+                continue;
             }
+            let mut cells = vec![String::new(); self.tags.len()];
+            for (index, value) in changes {
+                cells[index] = self.tags[index].show(&value);
+            }
+            writer.write_record([scan.to_string()].into_iter().chain(cells))?;
         }
         writer.flush()
+    }
+}
+
+impl Inputs for RandomInputs {
+    fn apply(&mut self, cpu: &mut Cpu) -> Result<ControlFlow<()>, RunError> {
+        for (index, value) in self.next_changes() {
+            cpu.write(&self.tags[index], &value)?;
+        }
+        Ok(ControlFlow::Continue(()))
     }
 }

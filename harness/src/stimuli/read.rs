@@ -1,10 +1,15 @@
-//! Reads an inputs CSV, as a person types it or a spreadsheet saves it.
+//! Reads an inputs CSV.
 
-use csv::{ReaderBuilder, StringRecord};
-use stlc_runtime::{Cpu, Tag};
+use std::collections::HashMap;
 
-use super::cells::{self, Notation};
+use csv::StringRecord;
+use stlc_runtime::data::{Elementary, Value};
+use stlc_runtime::{Cpu, Given, Tag, TagError, TagPlace, Typing, Usage};
+
+use super::cells::{self, CellError, Notation};
+use super::records::{Records, line_number, trimmed};
 use super::{Axis, Row, Stimuli};
+use crate::trace::is_time_cell;
 
 /// How far down the header may be, below a title and notes.
 const HEADER_SEARCH_ROWS: usize = 50;
@@ -15,168 +20,231 @@ pub enum InputsError {
         "no row starts with `cycle` or `time`, which must be the first column of the header, before the tags"
     )]
     NoHeader,
+    #[error("it holds only results, and no input to play")]
+    OnlyResults,
     #[error("line {line}, column {column}: {reason}")]
-    Cell { line: usize, column: usize, reason: String },
+    Cell { line: usize, column: usize, reason: CellError },
 }
 
-/// The rows that are not empty. They share one buffer, since a recording can have millions.
-struct Records<'a> {
-    reader: csv::Reader<&'a [u8]>,
-    record: StringRecord,
+/// What becomes of a column that names an output. A trace's are never played.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outputs {
+    Played,
+    LeftOut,
 }
 
-impl<'a> Records<'a> {
-    fn new(text: &'a str, delimiter: u8, skipped: usize) -> Self {
-        let reader = ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(delimiter)
-            .from_reader(text.as_bytes());
-        let mut records = Self { reader, record: StringRecord::new() };
-        (0..skipped).for_each(|_| _ = records.advance());
-        records
+/// Where the header is, and how the file is cut into cells.
+struct Table<'a> {
+    text: &'a str,
+    delimiter: u8,
+    rows_above_body: usize,
+    header: StringRecord,
+    axis: Axis,
+    axis_column: usize,
+}
+
+impl<'a> Table<'a> {
+    /// The delimiter is the one that gives the header the most columns.
+    fn find(text: &'a str) -> Option<Self> {
+        let candidates = [b'|', b'\t', b';', b','].into_iter().filter_map(|delimiter| {
+            let mut records = Records::new(text, delimiter, 0);
+            (1..=HEADER_SEARCH_ROWS).find_map(|rows_above_body| {
+                let header = records.advance()?;
+                let (axis_column, first) =
+                    trimmed(header).enumerate().find(|(_, cell)| !cell.is_empty())?;
+                let axis = axis_named(first)?;
+                Some(Self {
+                    text,
+                    delimiter,
+                    rows_above_body,
+                    header: header.clone(),
+                    axis,
+                    axis_column,
+                })
+            })
+        });
+        candidates.max_by_key(|table| table.header.len())
     }
 
-    fn advance(&mut self) -> Option<&StringRecord> {
-        // Text in memory gives no read error, and rows of any length are allowed.
-        while self.reader.read_record(&mut self.record).ok()? {
-            if trimmed(&self.record).any(|cell| !cell.is_empty()) {
-                return Some(&self.record);
-            }
-        }
-        None
+    fn body(&self) -> Records<'a> {
+        Records::new(self.text, self.delimiter, self.rows_above_body)
+    }
+
+    /// A trace has `time` after `cycle`. A program may have a tag of that name too.
+    fn is_trace(&self, cpu: &Cpu) -> bool {
+        let column = self.axis_column + 1;
+        let heading = self.header.get(column).unwrap_or_default().trim();
+        let holds_times =
+            || self.body().advance().and_then(|row| row.get(column)).is_some_and(is_time_cell);
+        self.axis == Axis::Cycle
+            && axis_named(heading) == Some(Axis::Time)
+            && (cpu.program().image().tags.resolve(heading).is_err() || holds_times())
+    }
+
+    fn error(&self, record: &StringRecord, column: usize, reason: CellError) -> InputsError {
+        InputsError::Cell { line: line_number(record, self.text), column: column + 1, reason }
     }
 }
 
-fn trimmed(record: &StringRecord) -> impl Iterator<Item = &str> {
-    record.iter().map(str::trim)
-}
-
-/// The axis and its column.
-fn as_header(record: &StringRecord) -> Option<(Axis, usize)> {
-    let (column, first) = trimmed(record).enumerate().find(|(_, cell)| !cell.is_empty())?;
+fn axis_named(heading: &str) -> Option<Axis> {
     let axes = [("cycle", Axis::Cycle), ("time", Axis::Time)];
-    axes.into_iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(first))
-        .map(|(_, axis)| (axis, column))
+    axes.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(heading)).map(|(_, axis)| axis)
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Column {
+    Headless,
+    Skipped,
+    /// With the index of its tag.
+    Played(usize),
 }
 
 struct Reader<'a> {
-    text: &'a str,
+    table: &'a Table<'a>,
+    cpu: &'a Cpu,
     notation: Notation,
-    axis_column: usize,
-    /// For each column of the header, its tag.
-    columns: Vec<Option<usize>>,
+    columns: Vec<Column>,
     stimuli: Stimuli,
-    /// Takes each value once, so that a bad one is refused before the run starts.
-    trial: Cpu,
+    /// For each tag, whether a cell has shown its column to be one of REALs.
+    has_fractions: Vec<bool>,
+    /// The whole numbers for double words of no known type: the index of the value, and the number.
+    whole_numbers: Vec<(usize, i64)>,
+    /// For each tag, the first of them that could be misread.
+    doubts: Vec<Option<InputsError>>,
 }
 
 impl Stimuli {
-    pub fn parse(text: &str, cpu: &Cpu) -> Result<Self, InputsError> {
+    pub fn parse(text: &str, cpu: &Cpu, outputs: Outputs) -> Result<Self, InputsError> {
         let text = text.trim_start_matches('\u{FEFF}').trim_end_matches('\x1A');
-        let candidates = [b'|', b'\t', b';', b','].into_iter().filter_map(|delimiter| {
-            let mut records = Records::new(text, delimiter, 0);
-            (0..HEADER_SEARCH_ROWS).find_map(|index| {
-                let record = records.advance()?;
-                Some((as_header(record)?, delimiter, index, record.clone()))
-            })
-        });
-        let ((axis, axis_column), delimiter, index, header) =
-            candidates.max_by_key(|(.., header)| header.len()).ok_or(InputsError::NoHeader)?;
-        let [mut first_pass, mut body] = [(); 2].map(|()| Records::new(text, delimiter, index + 1));
-        let mut notation = Notation::default();
-        // Between commas, only a quoted cell can have a decimal comma.
-        let is_settled = delimiter == b',' && !text.contains('"');
-        while !is_settled && let Some(record) = first_pass.advance() {
-            trimmed(record).for_each(|cell| notation.learn_from(cell));
-        }
-        let notation = notation.settled_by(delimiter);
-        let stimuli = Self { axis, ..Self::default() };
+        let table = Table::find(text).ok_or(InputsError::NoHeader)?;
         let mut reader = Reader {
-            text,
-            notation,
-            axis_column,
+            table: &table,
+            cpu,
+            notation: Notation::of(table.body(), table.delimiter, text),
             columns: Vec::new(),
-            stimuli,
-            trial: cpu.clone(),
+            stimuli: Self { axis: table.axis, ..Self::default() },
+            has_fractions: vec![false; table.header.len()],
+            whole_numbers: Vec::new(),
+            doubts: vec![None; table.header.len()],
         };
-        reader.header(&header)?;
+        reader.header(outputs)?;
+        let mut body = table.body();
         while let Some(record) = body.advance() {
             reader.row(record)?;
         }
-        Ok(reader.stimuli)
+        reader.finish()
     }
 }
 
 impl Reader<'_> {
-    fn error(&self, record: &StringRecord, column: usize, reason: String) -> InputsError {
-        let start = record.position().map_or(0, |position| position.byte() as usize);
-        let before = &self.text
-            [..self.text.len() - self.text[start..].trim_start_matches(['\r', '\n']).len()];
-        let line = before.matches('\n').count().max(before.matches('\r').count()) + 1;
-        InputsError::Cell { line, column: column + 1, reason }
-    }
-
-    fn header(&mut self, record: &StringRecord) -> Result<(), InputsError> {
-        for (column, cell) in trimmed(record).enumerate() {
-            // A trace has both `cycle` and `time`, and can be played back.
-            let is_second_axis =
-                column == self.axis_column + 1 && cell == "time" && self.resolve(cell).is_err();
-            if cell.is_empty() || column == self.axis_column || is_second_axis {
-                self.columns.push((!cell.is_empty()).then_some(usize::MAX));
+    fn header(&mut self, outputs: Outputs) -> Result<(), InputsError> {
+        let table = self.table;
+        let is_trace = table.is_trace(self.cpu);
+        let mut headings: HashMap<TagPlace, &str> = HashMap::new();
+        for (column, cell) in trimmed(&table.header).enumerate() {
+            if cell.is_empty() || column <= table.axis_column + usize::from(is_trace) {
+                self.columns.push(if cell.is_empty() { Column::Headless } else { Column::Skipped });
                 continue;
             }
-            let tag = self.resolve(cell).map_err(|reason| self.error(record, column, reason))?;
-            if let Some(twin) = self.stimuli.tags.iter().find(|other| other.place == tag.place) {
-                return Err(self.error(
-                    record,
-                    column,
-                    format!("`{cell}` is the same as the earlier column `{}`", twin.name),
-                ));
+            let fail = |reason| table.error(&table.header, column, reason);
+            let mut tag = self.resolve(cell).map_err(fail)?;
+            if is_trace && !tag.is_input() || outputs == Outputs::LeftOut && tag.is_output() {
+                self.columns.push(Column::Skipped);
+                self.stimuli.left_out.push(tag.name);
+                continue;
             }
-            self.columns.push(Some(self.stimuli.tags.len()));
+            if let Some(earlier) = headings.insert(tag.place, cell) {
+                return Err(fail(CellError::SameColumn(cell.to_owned(), earlier.to_owned())));
+            }
+            // A trace gives the bits of a double word as a whole number.
+            if is_trace {
+                tag.usage = Usage::NeverReal;
+            }
+            self.columns.push(Column::Played(self.stimuli.tags.len()));
             self.stimuli.tags.push(tag);
         }
-        Ok(())
+        match (self.stimuli.tags.len(), self.stimuli.left_out.len()) {
+            (0, 1..) => Err(InputsError::OnlyResults),
+            _ => Ok(()),
+        }
     }
 
-    fn resolve(&self, cell: &str) -> Result<Tag, String> {
-        let table = &self.trial.program().image().tags;
+    fn resolve(&self, cell: &str) -> Result<Tag, CellError> {
+        let tags = &self.cpu.program().image().tags;
         // A spreadsheet's mark for "this is text".
-        let tag = table.resolve(cell).or_else(|reason| {
-            cell.strip_prefix('\'').map_or(Err(reason), |rest| table.resolve(rest))
-        })?;
-        self.trial.read(&tag).and(Ok(tag))
+        let tag = match (tags.resolve(cell), cell.strip_prefix('\'')) {
+            (Err(TagError::Unknown(_)), Some(rest)) => tags.resolve(rest),
+            (found, _) => found,
+        };
+        let tag = tag.map_err(CellError::of_heading)?;
+        self.cpu.read(&tag)?;
+        Ok(tag)
     }
 
     fn row(&mut self, record: &StringRecord) -> Result<(), InputsError> {
-        let first = record.get(self.axis_column).unwrap_or_default().trim();
-        let at = cells::position(first, self.stimuli.axis, self.notation)
-            .map_err(|reason| self.error(record, self.axis_column, reason))?;
+        let table = self.table;
+        let first = record.get(table.axis_column).unwrap_or_default().trim();
+        let fail = |reason| table.error(record, table.axis_column, reason);
+        let at = cells::position(first, table.axis, self.notation).map_err(fail)?;
         if self.stimuli.rows.last().is_some_and(|previous| previous.at > at) {
-            return Err(self.error(
-                record,
-                self.axis_column,
-                format!("`{first}` is earlier than the row above it"),
-            ));
+            return Err(fail(CellError::OutOfOrder(first.to_owned())));
         }
         let start = self.stimuli.values.len();
         for (column, cell) in trimmed(record).enumerate().filter(|(_, cell)| !cell.is_empty()) {
-            let Some(index) = self.columns.get(column).copied().flatten() else {
-                return Err(self.error(
-                    record,
-                    column,
-                    format!("`{cell}` is in a column that has no heading"),
-                ));
-            };
-            let Some(tag) = self.stimuli.tags.get(index) else { continue };
-            let value = cells::value(cell, tag, self.notation)
-                .and_then(|value| self.trial.write(tag, &value).and(Ok(value)));
-            let value = value.map_err(|reason| self.error(record, column, reason))?;
-            self.stimuli.values.push((index, value));
+            let fail = |reason| table.error(record, column, reason);
+            match self.columns.get(column).unwrap_or(&Column::Headless) {
+                Column::Headless => return Err(fail(CellError::NoHeading(cell.to_owned()))),
+                Column::Skipped => {}
+                &Column::Played(index) => self.cell(index, cell, &fail).map_err(fail)?,
+            }
         }
         self.stimuli.rows.push(Row { at, values: start..self.stimuli.values.len() });
         Ok(())
+    }
+
+    fn cell(
+        &mut self,
+        index: usize,
+        cell: &str,
+        fail: &dyn Fn(CellError) -> InputsError,
+    ) -> Result<(), CellError> {
+        let tag = &self.stimuli.tags[index];
+        let text = self.notation.plain(cell)?;
+        let is_open = tag.ty == Elementary::DWord.into() && tag.typing == Typing::Undeclared;
+        let mut value = tag.parse_value(&text);
+        if is_open && !text.contains('#') {
+            match text.parse()? {
+                Given::Fraction(..) => self.has_fractions[index] = true,
+                Given::Whole(whole) => {
+                    self.whole_numbers.push((self.stimuli.values.len(), whole));
+                    // The rest of the column may yet settle it.
+                    value = value.or_else(|doubt| {
+                        self.doubts[index].get_or_insert_with(|| fail(doubt.into()));
+                        Ok(Value::Bits(0))
+                    });
+                }
+                _ => {}
+            }
+        }
+        let value = value?;
+        self.cpu.check_write(tag, &value)?;
+        self.stimuli.values.push((index, value));
+        Ok(())
+    }
+
+    /// A spreadsheet saves 13.0 as `13`, so in a column that has fractions every number is a REAL.
+    fn finish(mut self) -> Result<Stimuli, InputsError> {
+        let mut columns = self.doubts.into_iter().zip(&self.has_fractions);
+        if let Some(doubt) = columns.find_map(|(doubt, &is_settled)| doubt.filter(|_| !is_settled))
+        {
+            return Err(doubt);
+        }
+        for (position, whole) in self.whole_numbers {
+            let (index, value) = &mut self.stimuli.values[position];
+            if self.has_fractions[*index] {
+                *value = Value::Bits((whole as f32).to_bits());
+            }
+        }
+        Ok(self.stimuli)
     }
 }

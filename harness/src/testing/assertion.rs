@@ -1,8 +1,12 @@
 //! What a test claims of the CPU at one moment.
 
+use std::collections::HashSet;
+
 use stlc_runtime::{Cpu, Tag};
 
-use super::expression::{Datum, Expression, compares};
+use super::datum::Datum;
+use super::expression::{Evaluated, Expression, Question, compare, decide};
+use super::readings::Reading;
 use super::syntax::Operator;
 
 #[derive(Debug, Clone)]
@@ -19,46 +23,64 @@ pub(super) enum Rule {
     InRange(Expression, Expression),
 }
 
+/// Keeps the first tag at each place.
+pub(super) fn without_repeats(mut tags: Vec<Tag>) -> Vec<Tag> {
+    let mut seen = HashSet::new();
+    tags.retain(|tag| seen.insert(tag.place));
+    tags
+}
+
 impl Claim {
-    pub fn collect_tags(&self, tags: &mut Vec<Tag>) {
+    pub fn tags(&self) -> Vec<Tag> {
         let others = match &self.rule {
             Rule::Is(_) => vec![],
             Rule::Compares(_, other) => vec![other],
             Rule::Near { expected: first, tolerance: second, .. }
             | Rule::InRange(first, second) => vec![first, second],
         };
-        [&self.actual]
-            .into_iter()
-            .chain(others)
-            .for_each(|expression| expression.collect_tags(tags));
+        let mut tags = Vec::new();
+        for expression in [&self.actual].into_iter().chain(others) {
+            expression.collect_tags(&mut tags);
+        }
+        without_repeats(tags)
     }
 
-    pub fn holds(&self, cpu: &Cpu) -> Result<bool, String> {
-        let actual = self.actual.evaluate(cpu)?;
-        Ok(match &self.rule {
-            Rule::Is(truth) => actual == Datum::Number(u8::from(*truth).into()),
-            Rule::Compares(operator, other) => compares(*operator, &actual, &other.evaluate(cpu)?),
+    pub fn holds(&self, cpu: &Cpu) -> Evaluated<bool> {
+        let actual = &self.actual;
+        match &self.rule {
+            Rule::Is(truth) => {
+                Ok(actual.evaluate(cpu, Reading::Signed)? == Datum::Number(u8::from(*truth).into()))
+            }
+            Rule::Compares(operator, other) => compare(*operator, actual, other, cpu),
             Rule::Near { expected, tolerance, is_wanted } => {
-                let distance =
-                    Datum::Number((actual.number() - expected.evaluate(cpu)?.number()).abs());
-                compares(
-                    if *is_wanted { Operator::LessOrEqual } else { Operator::Greater },
-                    &distance,
-                    &tolerance.evaluate(cpu)?,
-                )
+                let excess = |reading| {
+                    let number = |expression: &Expression| {
+                        expression.evaluate(cpu, reading).map(|datum| datum.number())
+                    };
+                    let distance = (number(actual)? - number(expected)?).abs();
+                    Evaluated::Ok(distance - number(tolerance)?)
+                };
+                let operands = [actual, expected, tolerance];
+                let is_near = decide(Question::AreEqual, &operands, cpu, |reading| {
+                    Ok(excess(reading)? <= 0.0)
+                })?;
+                Ok(if *is_wanted { is_near } else { !is_near && excess(Reading::Signed)? > 0.0 })
             }
             Rule::InRange(low, high) => {
-                low.evaluate(cpu)? <= actual && actual <= high.evaluate(cpu)?
+                decide(Question::Other, &[actual, low, high], cpu, |reading| {
+                    let range = low.evaluate(cpu, reading)?..=high.evaluate(cpu, reading)?;
+                    Ok(range.contains(&actual.evaluate(cpu, reading)?))
+                })
             }
-        })
+        }
     }
 
     /// What was expected and what was found, each in its own type.
     pub fn mismatch(&self, cpu: &Cpu) -> String {
-        let show = |expression: &Expression| {
-            expression
-                .evaluate(cpu)
-                .map_or_else(|reason| reason, |datum| datum.display(expression.ty))
+        let code_page = cpu.program().image().tags.code_page;
+        let show = |expression: &Expression| match expression.evaluate(cpu, Reading::Signed) {
+            Ok(datum) => datum.display(expression.ty, code_page),
+            Err(error) => error.to_string(),
         };
         let expected = match &self.rule {
             Rule::Is(truth) => if *truth { "TRUE" } else { "FALSE" }.to_owned(),
@@ -73,12 +95,10 @@ impl Claim {
                 };
                 format!("{relation}{}", show(other))
             }
-            Rule::Near { expected, tolerance, is_wanted } => format!(
-                "{}{} ± {}",
-                if *is_wanted { "" } else { "anything but " },
-                show(expected),
-                show(tolerance)
-            ),
+            Rule::Near { expected, tolerance, is_wanted } => {
+                let relation = if *is_wanted { "" } else { "anything but " };
+                format!("{relation}{} ± {}", show(expected), show(tolerance))
+            }
             Rule::InRange(low, high) => format!("{} to {}", show(low), show(high)),
         };
         format!("expected {expected}, and found {}", show(&self.actual))

@@ -1,259 +1,337 @@
 //! Runs one case on a CPU of its own.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
 
-use stlc_runtime::data::time::format_duration;
-use stlc_runtime::data::{BlockId, Type, Value, fold_case, with_article};
+use stlc_runtime::data::{BlockId, Micros, Value, fold_case};
 use stlc_runtime::image::StubCall;
-use stlc_runtime::{Cpu, Halt, Mode, Tag};
+use stlc_runtime::{AccessError, Cpu, Halt, Mode, OtherLayout, Tag};
 
-use super::Rig;
 use super::assertion::Claim;
-use super::case::{Action, Case};
-use super::expression::Expression;
-use crate::stimuli::Player;
+use super::case::{Action, Assignment, Case};
+use super::fault_text::mentions;
+use super::substance::Substance;
+use crate::lock;
+use crate::runner::{self, IsCancelled, Length, Onlooker, RunError};
+use crate::stimuli::Playlist;
+
+/// A position in [`Case::actions`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct ActionIndex(pub usize);
 
 /// Why a case failed.
 #[derive(Debug, Clone)]
 pub(super) struct Miss {
-    /// The index of the action, if one is to blame.
-    pub action: Option<usize>,
+    /// If one is to blame.
+    pub action: Option<ActionIndex>,
     pub message: String,
+}
+
+impl Miss {
+    pub fn new(action: Option<ActionIndex>, message: impl ToString) -> Self {
+        Self { action, message: message.to_string() }
+    }
 }
 
 /// Looks on while a case runs. The first run of a case has none, and pays for none.
 pub(super) trait Spectator {
     /// Before the program runs: a scan, a restart or a raised OB.
-    fn before_program(&mut self, _: &mut Cpu) {}
+    fn before_program(&mut self, _: &mut Cpu) -> Result<(), OtherLayout> {
+        Ok(())
+    }
+
     fn after_program(&mut self, _: &Cpu) {}
-    fn after_write(&mut self, _: &Cpu) {}
+    fn after_write(&mut self, _: &Tag, _: &Cpu) {}
 }
 
 impl Spectator for () {}
-
-struct Execution<'a, S> {
-    cpu: &'a mut Cpu,
-    spectator: &'a mut S,
-    is_interrupted: fn() -> bool,
-    players: Vec<Player<'a>>,
-    /// Each with its action's index.
-    invariants: Vec<(usize, &'a Claim)>,
-    first_unchecked_invariant: usize,
-    stubs: BTreeMap<(BlockId, String), u32>,
-    expected_stop: Option<(usize, &'a str)>,
-    current: Option<usize>,
-}
 
 enum Break {
     Halted(Halt),
     Missed(Miss),
 }
 
-pub(super) fn execute(
-    case: &Case,
-    cpu: &mut Cpu,
-    &Rig { restart, is_interrupted, .. }: &Rig,
-    spectator: &mut impl Spectator,
-) -> Result<(), Miss> {
-    let mut run = Execution {
-        cpu,
-        spectator,
-        is_interrupted,
-        players: Vec::new(),
-        invariants: Vec::new(),
-        first_unchecked_invariant: 0,
-        stubs: BTreeMap::new(),
-        expected_stop: None,
-        current: None,
-    };
-    let started = run.program(|cpu| cpu.restart(restart));
-    run.settle(started, false)?;
-    for (index, (_, _, action)) in case.actions.iter().enumerate() {
-        run.current = Some(index);
-        let outcome = run.act(index, action);
-        run.settle(
-            outcome,
-            matches!(
-                action,
-                Action::Scan(_) | Action::Wait(_) | Action::Restart(_) | Action::Raise(_)
-            ),
-        )?;
-    }
-    let asserts = |action: &Action| {
-        matches!(
-            action,
-            Action::Assert(_)
-                | Action::Always(_)
-                | Action::Within(..)
-                | Action::Holds(..)
-                | Action::ExpectStop(_)
-        )
-    };
-    let idle = run
-        .expected_stop
-        .map(|(index, _)| index)
-        .or(run.invariants.get(run.first_unchecked_invariant).map(|(index, _)| *index));
-    match idle {
-        Some(_) => Err(Miss {
-            action: idle,
-            message: "nothing runs after this, so it is never checked".to_owned(),
-        }),
-        None if case.actions.iter().any(|(_, _, action)| asserts(action)) => Ok(()),
-        None => Err(Miss { action: None, message: "the case asserts nothing".to_owned() }),
+impl From<Miss> for Break {
+    fn from(miss: Miss) -> Self {
+        Self::Missed(miss)
     }
 }
 
+fn require(action: ActionIndex, claim: &Claim, cpu: &Cpu) -> Result<(), Miss> {
+    match claim.holds(cpu) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Miss::new(Some(action), claim.mismatch(cpu))),
+        Err(error) => Err(Miss::new(Some(action), error)),
+    }
+}
+
+/// Checks the claims after each scan.
+struct Referee<'a, S> {
+    spectator: &'a mut S,
+    invariants: Vec<(ActionIndex, &'a Claim)>,
+    /// The claim that ends the run once it is true.
+    awaited: Option<(ActionIndex, &'a Claim)>,
+    miss: Option<Miss>,
+}
+
+impl<S> Referee<'_, S> {
+    fn judge(&mut self, cpu: &Cpu) -> Result<ControlFlow<()>, Miss> {
+        for &(action, claim) in &self.invariants {
+            require(action, claim, cpu)?;
+        }
+        if let Some((action, claim)) = self.awaited
+            && claim.holds(cpu).map_err(|error| Miss::new(Some(action), error))?
+        {
+            self.awaited = None;
+            return Ok(ControlFlow::Break(()));
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+impl<S: Spectator> Onlooker for Referee<'_, S> {
+    fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), RunError> {
+        Ok(self.spectator.before_program(cpu)?)
+    }
+
+    fn after_scan(&mut self, cpu: &Cpu) -> Result<ControlFlow<()>, RunError> {
+        self.spectator.after_program(cpu);
+        Ok(self.judge(cpu).unwrap_or_else(|miss| {
+            self.miss = Some(miss);
+            ControlFlow::Break(())
+        }))
+    }
+}
+
+/// By the block, and the parameter's name in folded case.
+type StubValues = BTreeMap<(BlockId, String), u32>;
+
+struct Execution<'a, S> {
+    cpu: &'a mut Cpu,
+    is_cancelled: IsCancelled<'a>,
+    referee: Referee<'a, S>,
+    /// The first `Always` that no scan has followed.
+    unchecked_invariant: Option<ActionIndex>,
+    playlist: Playlist<'a>,
+    /// For each player, its action and its file.
+    plays: Vec<(ActionIndex, &'a str)>,
+    stubs: Arc<Mutex<StubValues>>,
+    substance: Substance,
+    expected_stop: Option<(ActionIndex, &'a str)>,
+    current: Option<ActionIndex>,
+}
+
+/// Gives the notes of a case that has passed.
+pub(super) fn execute(
+    case: &Case,
+    cpu: &mut Cpu,
+    is_cancelled: IsCancelled,
+    spectator: &mut impl Spectator,
+) -> Result<Vec<String>, Miss> {
+    let mut run = Execution {
+        cpu,
+        is_cancelled,
+        referee: Referee { spectator, invariants: Vec::new(), awaited: None, miss: None },
+        unchecked_invariant: None,
+        playlist: Playlist::default(),
+        plays: Vec::new(),
+        stubs: Arc::default(),
+        substance: Substance::default(),
+        expected_stop: None,
+        current: None,
+    };
+    let started = run.program(Cpu::start);
+    run.settle(started, false)?;
+    for (index, (statement, action)) in case.actions.iter().enumerate() {
+        run.current = Some(ActionIndex(index));
+        let outcome = run.act(ActionIndex(index), action, statement.is_initial);
+        run.settle(outcome, action.may_stop())?;
+    }
+    run.conclude(case)
+}
+
 impl<'a, S: Spectator> Execution<'a, S> {
-    fn miss(&self, message: String) -> Break {
-        Break::Missed(Miss { action: self.current, message })
+    fn miss(&self, message: impl ToString) -> Miss {
+        Miss::new(self.current, message)
     }
 
     /// Holds an action's outcome against the fault that is expected of it, if any is.
     fn settle(&mut self, outcome: Result<(), Break>, may_stop: bool) -> Result<(), Miss> {
         let expected = self.expected_stop.take_if(|_| may_stop);
-        let message = match (outcome, expected) {
-            (Err(Break::Missed(miss)), _) => return Err(miss),
+        Err(match (outcome, expected) {
             (Ok(()), None) => return Ok(()),
-            (Err(Break::Halted(halt)), Some((_, text))) if halt.to_string().contains(text) => {
-                return Ok(());
-            }
+            (Err(Break::Halted(halt)), Some((_, text))) if mentions(&halt, text) => return Ok(()),
+            (Err(Break::Missed(miss)), _) => miss,
             (Err(Break::Halted(halt)), Some((_, text))) => {
-                format!("expected a fault with `{text}`, but {halt}")
+                self.miss(format!("expected a fault with `{text}`, but {halt}"))
             }
-            (Err(Break::Halted(halt)), None) => halt.to_string(),
-            (Ok(()), Some(_)) => "expected a fault, but the CPU did not stop".to_owned(),
-        };
-        Err(Miss { action: self.current, message })
+            (Err(Break::Halted(halt)), None) => self.miss(halt),
+            (Ok(()), Some(_)) => self.miss("expected a fault, but the CPU did not stop"),
+        })
+    }
+
+    fn conclude(&self, case: &Case) -> Result<Vec<String>, Miss> {
+        if let Some(idle) =
+            self.expected_stop.map(|(action, _)| action).or(self.unchecked_invariant)
+        {
+            return Err(Miss::new(Some(idle), "nothing runs after this, so it is never checked"));
+        }
+        let asserts =
+            |action: &Action| action.claim().is_some() || matches!(action, Action::ExpectStop(_));
+        if !case.actions.iter().any(|(_, action)| asserts(action)) {
+            return Err(Miss::new(None, "the case asserts nothing"));
+        }
+        let mut notes = BTreeMap::new();
+        for (player, &(action, file)) in self.playlist.players.iter().zip(&self.plays) {
+            if let Some(shortfall) = player.shortfall() {
+                return Err(Miss::new(Some(action), format!("{file}: {shortfall}")));
+            }
+            notes.insert(file, player);
+        }
+        self.substance.conclude(case, self.cpu)?;
+        let notes = notes.into_iter().flat_map(|(file, player)| {
+            player.remarks().into_iter().map(move |remark| format!("{file}: {remark}"))
+        });
+        Ok(notes.collect())
+    }
+
+    fn require_run_mode(&self) -> Result<(), Miss> {
+        match self.cpu.mode() {
+            Mode::Run => Ok(()),
+            Mode::Stop => Err(self.miss("the CPU is in STOP, so nothing runs: RESTART it first")),
+        }
     }
 
     fn program(&mut self, run: impl FnOnce(&mut Cpu) -> Result<(), Halt>) -> Result<(), Break> {
-        self.spectator.before_program(self.cpu);
+        self.referee.spectator.before_program(self.cpu).map_err(|error| self.miss(error))?;
         let outcome = run(self.cpu);
-        self.spectator.after_program(self.cpu);
+        self.referee.spectator.after_program(self.cpu);
         outcome.map_err(Break::Halted)
     }
 
-    fn scan(&mut self) -> Result<(), Break> {
-        if self.cpu.mode() == Mode::Stop {
-            return Err(
-                self.miss("the CPU is in STOP, so nothing runs: RESTART it first".to_owned())
-            );
+    fn run(&mut self, length: Length) -> Result<(), Break> {
+        self.require_run_mode()?;
+        self.substance.note_run();
+        let first_scan = self.cpu.scans();
+        let end = length.end(self.cpu);
+        let outcome =
+            runner::run(self.cpu, end, &mut self.playlist, &mut self.referee, self.is_cancelled);
+        let miss = self.referee.miss.take();
+        // The claims of a scan that stops the CPU do not count.
+        if self.cpu.scans() > first_scan + u64::from(outcome.is_err()) {
+            self.unchecked_invariant = None;
         }
-        if (self.is_interrupted)() {
-            return Err(Break::Missed(Miss {
-                action: None,
-                message: "the run was interrupted".to_owned(),
-            }));
+        if let Some(index) = self.playlist.first_with_lost_pulse
+            && let Some(pulse) = self.playlist.players[index].lost_pulse()
+        {
+            let (action, file) = self.plays[index];
+            return Err(Miss::new(Some(action), format!("{file}: {pulse}")).into());
         }
-        self.players
-            .iter_mut()
-            .try_for_each(|player| player.apply(self.cpu))
-            .map_err(|reason| self.miss(reason))?;
-        self.program(Cpu::scan)?;
-        self.first_unchecked_invariant = self.invariants.len();
-        self.invariants.iter().try_for_each(|&(index, claim)| self.require(index, claim))
-    }
-
-    fn require(&self, action: usize, claim: &Claim) -> Result<(), Break> {
-        let message = match claim.holds(self.cpu) {
-            Ok(true) => return Ok(()),
-            Ok(false) => claim.mismatch(self.cpu),
-            Err(reason) => reason,
-        };
-        Err(Break::Missed(Miss { action: Some(action), message }))
-    }
-
-    fn value(&self, expression: &Expression, ty: Type) -> Result<Value, Break> {
-        let datum = expression.evaluate(self.cpu).map_err(|reason| self.miss(reason))?;
-        datum.encode(ty).ok_or_else(|| {
-            self.miss(format!(
-                "{} does not fit {}",
-                datum.display(expression.ty),
-                with_article(ty.keyword())
-            ))
-        })
+        match outcome {
+            Ok(()) => Ok(miss.map_or(Ok(()), Err)?),
+            Err(RunError::Halted(halt)) => Err(Break::Halted(halt)),
+            Err(error @ RunError::Cancelled) => Err(Miss::new(None, error).into()),
+            Err(error) => Err(self.miss(error).into()),
+        }
     }
 
     fn change(
         &mut self,
-        tag: &Tag,
-        expression: &Expression,
-        change: impl FnOnce(&mut Cpu, Value) -> Result<(), String>,
-    ) -> Result<(), Break> {
-        let value = self.value(expression, tag.ty)?;
-        change(self.cpu, value).map_err(|reason| self.miss(reason))?;
-        self.spectator.after_write(self.cpu);
-        Ok(())
+        action: ActionIndex,
+        assignment: &Assignment,
+        is_initial: bool,
+        change: impl FnOnce(&mut Cpu, &Tag, Value) -> Result<(), AccessError>,
+    ) -> Result<(), Miss> {
+        let tag = &assignment.target;
+        let value = assignment.value(self.cpu).map_err(|error| self.miss(error))?;
+        let old = self.cpu.read(tag).map_err(|error| self.miss(error))?;
+        change(self.cpu, tag, value).map_err(|error| self.miss(error))?;
+        let new = self.cpu.read(tag).map_err(|error| self.miss(error))?;
+        self.referee.spectator.after_write(tag, self.cpu);
+        self.substance.note_write(action, tag, [old, new], is_initial)
     }
 
-    fn act(&mut self, index: usize, action: &'a Action) -> Result<(), Break> {
-        let start = self.cpu.next_scan_at();
+    fn act(
+        &mut self,
+        index: ActionIndex,
+        action: &'a Action,
+        is_initial: bool,
+    ) -> Result<(), Break> {
         match action {
-            Action::Write(tag, value) => {
-                self.change(tag, value, |cpu, value| cpu.write(tag, &value))?
+            Action::Write(assignment) => {
+                self.change(index, assignment, is_initial, |cpu, tag, value| {
+                    cpu.write(tag, &value)
+                })?
             }
-            Action::Force(tag, value) => {
-                self.change(tag, value, |cpu, value| cpu.force(tag, value))?
-            }
-            Action::Release(tag)
-                if self.cpu.forces().iter().any(|(forced, _)| forced.place == tag.place) =>
-            {
-                self.cpu.release(tag)
-            }
-            Action::Release(tag) => return Err(self.miss(format!("{} is not forced", tag.name))),
-            Action::Scan(count) => (0..*count).try_for_each(|_| self.scan())?,
-            Action::Wait(time) => {
-                while self.cpu.next_scan_at() < start + time {
-                    self.scan()?;
+            Action::Force(assignment) => self.change(index, assignment, is_initial, Cpu::force)?,
+            Action::Release(tag) => {
+                if !self.cpu.release(tag) {
+                    return Err(self.miss(format!("{} is not forced", tag.name)).into());
                 }
+                self.substance.note_release(tag)?;
             }
-            Action::Play(stimuli) => self.players.push(stimuli.play(self.cpu)),
-            Action::Restart(restart) => self.program(|cpu| cpu.restart(*restart))?,
-            Action::Raise(event) => self.program(|cpu| cpu.raise(*event))?,
+            Action::Run(length) => self.run(*length)?,
+            Action::Play(file, stimuli) => {
+                self.playlist.add(stimuli, self.cpu);
+                self.plays.push((index, file));
+            }
+            Action::Restart(restart) => {
+                self.substance.note_run();
+                self.program(|cpu| cpu.restart(*restart))?
+            }
+            Action::Raise(event) => {
+                self.require_run_mode()?;
+                self.substance.note_run();
+                self.program(|cpu| cpu.raise(*event))?
+            }
             Action::Stub(block, values) => self.stub(*block, values)?,
             Action::ExpectStop(_) if self.expected_stop.is_some() => {
-                return Err(self.miss("a fault is expected already".to_owned()));
+                return Err(self.miss("a fault is expected already").into());
             }
             Action::ExpectStop(text) => self.expected_stop = Some((index, text)),
-            Action::Assert(claim) => self.require(index, claim)?,
-            Action::Always(claim) => self.invariants.push((index, claim)),
-            Action::Holds(time, claim) => {
-                while self.cpu.next_scan_at() < start + time {
-                    self.scan()?;
-                    self.require(index, claim)?;
-                }
+            Action::Assert(claim) => {
+                require(index, claim, self.cpu)?;
+                self.substance.note_assertion(&claim.tags());
             }
-            // The scan at the very end counts, so that a timer of this length is in time.
+            Action::Always(claim) => {
+                self.referee.invariants.push((index, claim));
+                self.unchecked_invariant.get_or_insert(index);
+            }
+            Action::Holds(time, claim) => {
+                self.referee.invariants.push((index, claim));
+                let outcome = self.run(Length::Time(*time));
+                self.referee.invariants.pop();
+                outcome?
+            }
             Action::Within(time, claim) => {
-                while self.cpu.next_scan_at() <= start + time {
-                    self.scan()?;
-                    if claim.holds(self.cpu).map_err(|reason| self.miss(reason))? {
-                        return Ok(());
-                    }
+                self.referee.awaited = Some((index, claim));
+                // The scan at the very end counts, so that a timer of this length is in time.
+                self.run(Length::Time(*time + Micros(1)))?;
+                if self.referee.awaited.is_some() {
+                    let mismatch = claim.mismatch(self.cpu);
+                    return Err(self.miss(format!("{mismatch} in every scan for {time}")).into());
                 }
-                return Err(self.miss(format!(
-                    "{} in every scan for {}",
-                    claim.mismatch(self.cpu),
-                    format_duration(*time as i64)
-                )));
             }
         }
         Ok(())
     }
 
-    fn stub(&mut self, block: BlockId, values: &[(String, Type, Expression)]) -> Result<(), Break> {
-        for (parameter, ty, expression) in values {
-            if let Value::Bits(bits) = self.value(expression, *ty)? {
-                self.stubs.insert((block, parameter.clone()), bits);
+    fn stub(&mut self, block: BlockId, values: &[Assignment]) -> Result<(), Miss> {
+        for assignment in values {
+            if let Value::Bits(bits) =
+                assignment.value(self.cpu).map_err(|error| self.miss(error))?
+            {
+                lock(&self.stubs).insert((block, assignment.target.name.clone()), bits);
             }
         }
         let stubs = self.stubs.clone();
         self.cpu.hooks().stubs = Some(Arc::new(move |call: &StubCall, values: &mut [u32]| {
+            let stubs = lock(&stubs);
             let given =
                 |parameter: &str| stubs.get(&(call.block.id, fold_case(parameter))).copied();
-            for ((parameter, _), value) in call.parameters.iter().zip(values) {
-                *value = given(parameter).unwrap_or(*value);
+            for (parameter, value) in call.parameters.iter().zip(values) {
+                *value = given(&parameter.name).unwrap_or(*value);
             }
             given("ENO") != Some(0)
         }));

@@ -1,321 +1,257 @@
-//! Typed expressions over tags.
+//! Typed expressions over tags, and their values.
 
 use std::cmp::Ordering;
 
-use stlc_runtime::data::time::Moment;
-use stlc_runtime::data::{Elementary, Literal, Type, TypeTable, Value, with_article};
-use stlc_runtime::{Cpu, Tag, TagPlace};
+use stlc_runtime::data::{Type, Value};
+use stlc_runtime::{AccessError, Cpu, Given, Tag, Typing, ValueError};
 
-use super::syntax::{Mistake, Operator, Shape, Span, Term};
+use super::datum::{DINT, DWORD, Datum, Family, REAL, WORD};
+use super::readings::{Reading, Readings};
+use super::syntax::Operator;
 
-/// A value with the PLC's encoding taken off. An `f64` holds every 32-bit number exactly.
-#[derive(Debug, Clone, PartialEq, PartialOrd)]
-pub(super) enum Datum {
-    Number(f64),
-    Bytes(Vec<u8>),
+#[derive(Debug, Clone, thiserror::Error)]
+pub(super) enum EvaluationError {
+    #[error(transparent)]
+    Access(#[from] AccessError),
+    #[error(transparent)]
+    Value(#[from] ValueError),
+    #[error("the test divides by zero")]
+    DividesByZero,
+    #[error(
+        "this is ambiguous, since {name} is {bits} and nothing says what number that is: write {choices}"
+    )]
+    Ambiguous { name: String, bits: String, choices: String },
+    #[error("{0} does not fit {1}")]
+    DoesNotFit(String, String),
 }
 
-/// The types that compare with each other.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Family {
-    Number,
-    Duration,
-    Text,
-    Only(Type),
-}
-
-impl Family {
-    fn of(ty: Type) -> Self {
-        use Elementary::*;
-        match ty {
-            Type::Elementary(Byte | Word | DWord | Int | DInt | Real) | Type::Number(_) => {
-                Self::Number
-            }
-            Type::Elementary(Time | S5Time) => Self::Duration,
-            Type::String(_) => Self::Text,
-            _ => Self::Only(ty),
-        }
-    }
-}
-
-pub(super) const BOOL: Type = Type::Elementary(Elementary::Bool);
-const INT: Type = Type::Elementary(Elementary::Int);
-pub(super) const DINT: Type = Type::Elementary(Elementary::DInt);
-pub(super) const REAL: Type = Type::Elementary(Elementary::Real);
-pub(super) const TIME: Type = Type::Elementary(Elementary::Time);
-
-fn can_be_read_as(own: Type, other: Type) -> bool {
-    matches!(
-        (own, other),
-        (Type::Elementary(Elementary::Word), INT)
-            | (Type::Elementary(Elementary::DWord), DINT | REAL)
-    )
-}
-
-impl Datum {
-    fn of(value: Value, ty: Type) -> Self {
-        match (value, ty) {
-            (value @ Value::Bits(_), _) => Self::Number(value.number(ty)),
-            (Value::Bytes(bytes), Type::String(_)) => Self::Bytes(
-                bytes
-                    .iter()
-                    .skip(2)
-                    .take(bytes.get(1).map_or(0, |&length| length.into()))
-                    .copied()
-                    .collect(),
-            ),
-            // The century comes first, so that dates compare in order. The weekday is left out.
-            (Value::Bytes(bytes), Type::DateAndTime) if bytes.len() == 8 => Self::Bytes(
-                [&[u8::from(bytes[0] < 0x90)], &bytes[..7], &[bytes[7] & 0xF0]].concat(),
-            ),
-            (Value::Bytes(bytes), _) => Self::Bytes(bytes),
-        }
-    }
-
-    /// `None` if it does not fit.
-    pub fn encode(&self, ty: Type) -> Option<Value> {
-        let value = match (self, ty) {
-            (&Self::Number(number), _) => return Value::of_number(number, ty),
-            (Self::Bytes(text), Type::String(capacity)) => Value::Bytes(
-                [
-                    &[
-                        capacity,
-                        u8::try_from(text.len()).ok().filter(|&length| length <= capacity)?,
-                    ],
-                    &text[..],
-                ]
-                .concat(),
-            ),
-            (Self::Bytes(bytes), Type::DateAndTime) => {
-                let moment = Moment::from_bytes(bytes[1..].try_into().ok()?);
-                Value::Bytes(
-                    moment.map_or(bytes[1..].to_vec(), |moment| moment.to_bytes().to_vec()),
-                )
-            }
-            (Self::Bytes(bytes), _) => Value::Bytes(bytes.clone()),
+impl EvaluationError {
+    fn ambiguous(tag: &Tag, value: &Value) -> Self {
+        let name = &tag.name;
+        let is_plain = name
+            .chars()
+            .all(|character| character.is_alphanumeric() || "._%#[], ".contains(character));
+        let name =
+            if is_plain || name.contains('"') { name.clone() } else { format!("\"{name}\"") };
+        let (raw, choices) = match tag.bytes {
+            2 => (WORD, format!("{name}:INT, or {name}:WORD for unsigned")),
+            _ => (DWORD, format!("{name}:DINT, {name}:REAL, or {name}:DWORD for unsigned")),
         };
-        (Self::of(value.clone(), ty) == *self).then_some(value)
-    }
-
-    pub fn display(&self, ty: Type) -> String {
-        match (self.encode(ty), self) {
-            (Some(value), _) => value.display(ty),
-            (None, Self::Number(number)) => number.to_string(),
-            (None, Self::Bytes(bytes)) => Value::Bytes(bytes.clone()).display(Type::Any),
-        }
-    }
-
-    pub fn number(&self) -> f64 {
-        if let Self::Number(number) = *self { number } else { f64::NAN }
+        Self::Ambiguous { name, bits: value.display(raw), choices }
     }
 }
+
+pub(super) type Evaluated<T> = Result<T, EvaluationError>;
 
 #[derive(Debug, Clone)]
 pub(super) struct Expression {
-    node: Node,
+    pub node: Node,
     pub ty: Type,
+    /// Whether its value depends on how some bits are read.
+    pub is_open: bool,
 }
 
 #[derive(Debug, Clone)]
-enum Node {
+pub(super) enum Node {
     Constant(Datum),
     Tag(Tag),
+    /// A WORD or a DWORD that may be one of several numbers.
+    Open(Tag, Readings),
     Binary(Operator, Box<[Expression; 2]>),
 }
 
-pub(super) type Resolver<'a> = &'a dyn Fn(&str) -> Result<Tag, String>;
-
 impl Expression {
-    /// A literal takes the type that is `wanted`, and must fit it.
-    pub fn bind(term: &Term, wanted: Option<Type>, resolve: Resolver) -> Result<Self, Mistake> {
-        let fail = |message| Mistake { span: term.span.clone(), message };
-        let bound = match &term.shape {
-            Shape::Literal(text) => Self::literal(text, wanted).map_err(fail)?,
-            Shape::Name(name) => {
-                let tag = resolve(name).map_err(fail)?;
-                let ty = wanted.filter(|&wanted| can_be_read_as(tag.ty, wanted)).unwrap_or(tag.ty);
-                Self { ty, node: Node::Tag(Tag { ty, ..tag }) }
-            }
-            Shape::Not(inner) => {
-                let truth = Self { node: Node::Constant(Datum::Number(1.0)), ty: BOOL };
-                Self {
-                    node: Node::Binary(
-                        Operator::Xor,
-                        Box::new([Self::bind(inner, Some(BOOL), resolve)?, truth]),
-                    ),
-                    ty: BOOL,
-                }
-            }
-            Shape::Binary(operator, terms) => {
-                Self::binary(*operator, [&terms[0], &terms[1]], &term.span, resolve)?
-            }
-        };
-        match wanted {
-            Some(wanted) if Family::of(wanted) != Family::of(bound.ty) => Err(fail(format!(
-                "this is {}, and {} is needed{}",
-                with_article(bound.ty.keyword()),
-                with_article(wanted.keyword()),
-                if wanted == BOOL
-                    && matches!(&bound.node, Node::Tag(tag) if !matches!(tag.place, TagPlace::Memory(_)))
-                {
-                    ": add `.Q` for its output"
-                } else {
-                    ""
-                }
-            ))),
-            _ => Ok(bound),
-        }
+    pub fn constant(datum: Datum, ty: Type) -> Self {
+        Self { node: Node::Constant(datum), ty, is_open: false }
     }
 
-    fn literal(text: &str, wanted: Option<Type>) -> Result<Self, String> {
-        let literal = Literal::parse_for(text, wanted.unwrap_or(DINT))?;
-        let own = match literal {
-            Literal::Integer(value) if i32::try_from(value).is_ok() => DINT,
-            Literal::Integer(_) | Literal::Pattern(_) => Elementary::DWord.into(),
-            Literal::Typed(ty, _) => ty.into(),
-            Literal::Text(_) => Type::String(254),
-            Literal::DateAndTime(_) => Type::DateAndTime,
-        };
-        let ty = wanted
-            .filter(|&wanted| {
-                (Family::of(wanted), Family::of(own)) != (Family::Duration, Family::Duration)
-            })
-            .unwrap_or(own);
-        let value = literal.to_value(ty, Literal::latin1);
-        // STL would take the bits of a REAL or of a negative number for an unsigned one.
-        let is_misread = |value: &Value| {
-            (own == REAL && ty != REAL) || text.starts_with('-') && value.number(ty) > 0.0
-        };
-        let value = value.filter(|value| !is_misread(value)).ok_or_else(|| {
-            format!("`{text}` does not fit {}", with_article(TypeTable::default().name(ty)))
-        })?;
-        Ok(Self { node: Node::Constant(Datum::of(value, ty)), ty })
+    pub fn tag(tag: Tag) -> Self {
+        Self { ty: tag.ty, node: Node::Tag(tag), is_open: false }
     }
 
-    /// A WORD or DWORD tag is only bits, so the values beside it say whether it is an INT, a DINT or a REAL.
-    pub fn beside(term: &Term, others: &[&Term], resolve: Resolver) -> Result<Self, Mistake> {
-        let plain = Self::bind(term, None, resolve)?;
-        let suits = |ty: Type, other: &&Term| match (&other.shape, Self::bind(other, None, resolve))
-        {
-            (Shape::Literal(text), _) if let Ok(Literal::Integer(_)) = Literal::parse(text) => {
-                Self::literal(text, Some(ty)).is_ok()
-            }
-            (_, Ok(other)) => other.ty == ty,
-            (_, Err(_)) => false,
-        };
-        let reading = [INT, DINT, REAL].into_iter().find(|&ty| {
-            can_be_read_as(plain.ty, ty) && others.iter().all(|other| suits(ty, other))
-        });
-        let is_real_meant = |ty: &Type| {
-            *ty != REAL
-                || others.iter().any(|other| {
-                    Self::bind(other, None, resolve).is_ok_and(|other| other.ty == REAL)
-                })
-        };
-        match (reading.filter(is_real_meant), &plain.node) {
-            (Some(ty), Node::Tag(_)) => Self::bind(term, Some(ty), resolve),
-            _ => Ok(plain),
-        }
+    /// Bits that are read as another type than their own.
+    pub fn read_as(tag: Tag, ty: Type) -> Self {
+        Self::tag(Tag { ty, typing: Typing::Undeclared, ..tag })
     }
 
-    /// Two values of one family. A literal takes the type of the other.
-    pub fn pair([left, right]: [&Term; 2], resolve: Resolver) -> Result<[Self; 2], Mistake> {
-        if matches!(left.shape, Shape::Literal(_)) && !matches!(right.shape, Shape::Literal(_)) {
-            return Self::pair([right, left], resolve).map(|[right, left]| [left, right]);
-        }
-        let left = Self::beside(left, &[right], resolve)?;
-        let right = Self::bind(right, Some(left.ty), resolve)?;
-        Ok([left, right])
+    pub fn open(tag: Tag, readings: Readings) -> Self {
+        Self { ty: readings.first().of(tag.ty), node: Node::Open(tag, readings), is_open: true }
     }
 
-    fn binary(
-        operator: Operator,
-        terms: [&Term; 2],
-        span: &Span,
-        resolve: Resolver,
-    ) -> Result<Self, Mistake> {
-        let operands = match operator.is_logic() || operator.is_comparison() {
-            true => Self::pair(terms, resolve)?,
-            false => [
-                Self::beside(terms[0], &[terms[1]], resolve)?,
-                Self::beside(terms[1], &[terms[0]], resolve)?,
-            ],
-        };
-        let types = [operands[0].ty, operands[1].ty];
-        let (is_real, is_sum) =
-            (types.contains(&REAL), matches!(operator, Operator::Add | Operator::Subtract));
-        let ty = match types.map(Family::of) {
-            _ if operator.is_comparison() => BOOL,
-            [Family::Only(BOOL), _] if operator.is_logic() => BOOL,
-            [Family::Number, Family::Number] if operator.is_logic() && !is_real => types[0],
-            [Family::Number, Family::Number] if !operator.is_logic() => {
-                if is_real {
-                    REAL
-                } else {
-                    DINT
-                }
-            }
-            [Family::Duration, Family::Duration] if is_sum => TIME,
-            [Family::Duration, Family::Number] if !is_sum => TIME,
-            [Family::Number, Family::Duration] if operator == Operator::Multiply => TIME,
-            _ => {
-                return Mistake::at(
-                    span,
-                    format!(
-                        "this operator does not take {} and {}",
-                        with_article(types[0].keyword()),
-                        with_article(types[1].keyword())
-                    ),
-                );
-            }
-        };
-        Ok(Self { node: Node::Binary(operator, Box::new(operands)), ty })
+    pub fn binary(operator: Operator, operands: [Self; 2], ty: Type) -> Self {
+        let is_open = !operator.is_comparison() && operands.iter().any(|operand| operand.is_open);
+        Self { node: Node::Binary(operator, Box::new(operands)), ty, is_open }
     }
 
-    pub fn collect_tags(&self, tags: &mut Vec<Tag>) {
-        match &self.node {
-            Node::Tag(tag) if tags.iter().all(|known| known.place != tag.place) => {
-                tags.push(tag.clone())
-            }
-            Node::Binary(_, operands) => {
-                operands.iter().for_each(|operand| operand.collect_tags(tags))
-            }
-            _ => {}
-        }
-    }
-
-    pub fn constant(&self) -> Option<&Datum> {
+    pub fn as_constant(&self) -> Option<&Datum> {
         if let Node::Constant(datum) = &self.node { Some(datum) } else { None }
     }
 
-    pub fn evaluate(&self, cpu: &Cpu) -> Result<Datum, String> {
-        let (operator, [left, right]) = match &self.node {
-            Node::Constant(datum) => return Ok(datum.clone()),
-            Node::Tag(tag) => return Ok(Datum::of(cpu.read(tag)?, tag.ty)),
-            Node::Binary(operator, operands) => (*operator, &**operands),
-        };
-        let (left, right) = (left.evaluate(cpu)?, right.evaluate(cpu)?);
-        let (a, b) = (left.number(), right.number());
-        let number = match operator {
-            Operator::Or => (a as i64 | b as i64) as f64,
-            Operator::Xor => (a as i64 ^ b as i64) as f64,
-            Operator::And => (a as i64 & b as i64) as f64,
-            Operator::Add => a + b,
-            Operator::Subtract => a - b,
-            Operator::Multiply => a * b,
-            Operator::Divide | Operator::Modulo if b == 0.0 && self.ty != REAL => {
-                return Err("the test divides by zero".to_owned());
+    /// Each in the type that it is shown in.
+    pub fn collect_tags(&self, tags: &mut Vec<Tag>) {
+        match &self.node {
+            Node::Constant(_) => {}
+            Node::Tag(tag) | Node::Open(tag, _) => tags.push(Tag { ty: self.ty, ..tag.clone() }),
+            Node::Binary(_, operands) => {
+                operands.iter().for_each(|operand| operand.collect_tags(tags))
             }
-            Operator::Divide => a / b,
-            Operator::Modulo => a % b,
-            _ => u8::from(compares(operator, &left, &right)).into(),
+        }
+    }
+
+    pub fn evaluate(&self, cpu: &Cpu, reading: Reading) -> Evaluated<Datum> {
+        match &self.node {
+            Node::Constant(datum) => Ok(datum.clone()),
+            Node::Tag(tag) => {
+                let value = cpu.read(tag)?;
+                let is_small_integer = || (value.number(REAL) as f32).is_subnormal();
+                if tag.typing == Typing::Undeclared && tag.ty == REAL && is_small_integer() {
+                    return Err(EvaluationError::ambiguous(tag, &value));
+                }
+                Ok(Datum::of(value, tag.ty))
+            }
+            Node::Open(tag, readings) => {
+                Ok(Datum::Number(readings.number(reading, &cpu.read(tag)?, tag.ty)))
+            }
+            Node::Binary(operator, operands) if operator.is_comparison() => {
+                let [left, right] = &**operands;
+                Ok(Datum::Number(u8::from(compare(*operator, left, right, cpu)?).into()))
+            }
+            Node::Binary(operator, operands) => {
+                let left = operands[0].evaluate(cpu, reading)?.number();
+                let right = operands[1].evaluate(cpu, reading)?.number();
+                self.compute(*operator, left, right).map(Datum::Number)
+            }
+        }
+    }
+
+    fn compute(&self, operator: Operator, left: f64, right: f64) -> Evaluated<f64> {
+        let number = match operator {
+            Operator::Or => (left as i64 | right as i64) as f64,
+            Operator::Xor => (left as i64 ^ right as i64) as f64,
+            Operator::And => (left as i64 & right as i64) as f64,
+            Operator::Add => left + right,
+            Operator::Subtract => left - right,
+            Operator::Multiply => left * right,
+            _ if right == 0.0 && self.ty != REAL => return Err(EvaluationError::DividesByZero),
+            Operator::Divide => left / right,
+            _ => left % right,
         };
-        Ok(Datum::Number(if self.ty == REAL { (number as f32).into() } else { number.trunc() }))
+        Ok(if self.ty == REAL { (number as f32).into() } else { number.trunc() })
+    }
+
+    /// The first of its tags whose bits are not the same number in every reading.
+    fn doubt(&self, cpu: &Cpu) -> Option<EvaluationError> {
+        match &self.node {
+            Node::Open(tag, readings) => {
+                let value = cpu.read(tag).ok()?;
+                let [first, others @ ..] =
+                    Reading::ALL.map(|reading| readings.number(reading, &value, tag.ty));
+                others
+                    .iter()
+                    .any(|&other| other != first)
+                    .then(|| EvaluationError::ambiguous(tag, &value))
+            }
+            Node::Binary(_, operands) => operands.iter().find_map(|operand| operand.doubt(cpu)),
+            _ => None,
+        }
+    }
+
+    /// What it gives the tag, by the rule that every value follows.
+    pub fn value_for(&self, target: &Tag, cpu: &Cpu) -> Evaluated<Value> {
+        let value = |reading| self.convert(self.evaluate(cpu, reading)?, target);
+        let first = value(Reading::Signed);
+        let agrees = |reading| value(reading).ok().as_ref() == first.as_ref().ok();
+        match self.doubt(cpu) {
+            Some(doubt) if self.is_open && !Reading::ALL.into_iter().all(agrees) => Err(doubt),
+            _ => first,
+        }
+    }
+
+    fn convert(&self, datum: Datum, target: &Tag) -> Evaluated<Value> {
+        let number = datum.number();
+        // A tag's own type says what a double word is to take.
+        let is_typed = matches!(self.node, Node::Tag(_)) && matches!(self.ty, DINT | DWORD);
+        let given = match (Family::of(self.ty), self.ty) {
+            (_, Type::Elementary(ty)) if target.ty == DWORD && (self.ty == REAL || is_typed) => {
+                let bits =
+                    if self.ty == REAL { (number as f32).to_bits() } else { number as i64 as u32 };
+                Given::typed(ty, bits)
+            }
+            (Family::Number, _) if self.ty == REAL || number.fract() != 0.0 => {
+                Given::fraction(number)
+            }
+            (Family::Number | Family::Duration, _) if number.is_finite() => {
+                Given::Whole(number as i64)
+            }
+            _ => {
+                let shown = datum.display(self.ty, target.code_page);
+                return datum
+                    .encode(target.ty)
+                    .ok_or(EvaluationError::DoesNotFit(shown, target.name.clone()));
+            }
+        };
+        Ok(target.value_of(&given)?)
     }
 }
 
+/// What is asked of values whose bits may be read in several ways.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Question {
+    /// Bits that equal a number as an integer do not do so by chance, so that reading is the one meant.
+    AreEqual,
+    /// Nobody asks this of an unsigned number.
+    IsNegative,
+    Other,
+}
+
+/// The answer on which all readings agree.
+pub(super) fn decide(
+    question: Question,
+    operands: &[&Expression],
+    cpu: &Cpu,
+    answer: impl Fn(Reading) -> Evaluated<bool>,
+) -> Evaluated<bool> {
+    let signed = answer(Reading::Signed)?;
+    if !operands.iter().any(|operand| operand.is_open) {
+        return Ok(signed);
+    }
+    let unsigned =
+        if question == Question::IsNegative { signed } else { answer(Reading::Unsigned)? };
+    if question == Question::AreEqual && (signed || unsigned) {
+        return Ok(true);
+    }
+    if signed == unsigned && signed == answer(Reading::Real)? {
+        return Ok(signed);
+    }
+    operands.iter().find_map(|operand| operand.doubt(cpu)).map_or(Ok(signed), Err)
+}
+
+pub(super) fn compare(
+    operator: Operator,
+    left: &Expression,
+    right: &Expression,
+    cpu: &Cpu,
+) -> Evaluated<bool> {
+    let is_zero = |side: &Expression| side.as_constant() == Some(&Datum::Number(0.0));
+    let holds = |operator, reading| {
+        Ok(compares(operator, &left.evaluate(cpu, reading)?, &right.evaluate(cpu, reading)?))
+    };
+    let question = match operator {
+        Operator::Equal | Operator::NotEqual => Question::AreEqual,
+        Operator::Less | Operator::GreaterOrEqual if is_zero(right) => Question::IsNegative,
+        Operator::Greater | Operator::LessOrEqual if is_zero(left) => Question::IsNegative,
+        _ => Question::Other,
+    };
+    if operator == Operator::NotEqual {
+        let are_equal =
+            decide(question, &[left, right], cpu, |reading| holds(Operator::Equal, reading))?;
+        return Ok(!are_equal && holds(operator, Reading::Signed)?);
+    }
+    decide(question, &[left, right], cpu, |reading| holds(operator, reading))
+}
+
 /// Nothing holds of a NaN, so no assertion passes on one.
-pub(super) fn compares(operator: Operator, left: &Datum, right: &Datum) -> bool {
+fn compares(operator: Operator, left: &Datum, right: &Datum) -> bool {
     left.partial_cmp(right).is_some_and(match operator {
         Operator::Equal => Ordering::is_eq,
         Operator::NotEqual => Ordering::is_ne,

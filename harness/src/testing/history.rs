@@ -1,10 +1,11 @@
 //! The spectators that explain a case: what its tags did, and which statements wrote them.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
-use stlc_runtime::data::Value;
-use stlc_runtime::{Cpu, Program, Tag};
+use stlc_runtime::data::{Micros, Value};
+use stlc_runtime::{Cpu, OtherLayout, Program, Tag};
 
+use super::cells::{Cell, cells};
 use super::execute::Spectator;
 use crate::trace::Watcher;
 use crate::writers::Writers;
@@ -12,8 +13,7 @@ use crate::writers::Writers;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Change {
     pub scan: u64,
-    /// In microseconds.
-    pub time: u64,
+    pub time: Micros,
     pub value: Value,
     pub is_by_the_test: bool,
 }
@@ -26,12 +26,33 @@ pub struct Signal {
     pub dropped: u64,
 }
 
+impl Signal {
+    /// Its value, and then a line for each change.
+    pub(super) fn story(&self) -> Vec<String> {
+        let tag = &self.tag;
+        let now =
+            self.changes.back().map(|last| format!("{} is {}", tag.name, tag.show(&last.value)));
+        let changes = self.changes.iter().enumerate().map(|(position, change)| {
+            let Change { scan, time, is_by_the_test, .. } = change;
+            let value = tag.show(&change.value);
+            match is_by_the_test {
+                _ if position == 0 && self.dropped == 0 => format!("  started as {value}"),
+                true => format!("  set to {value} by the test before scan {scan}"),
+                false => format!("  became {value} in scan {scan}, at {time}"),
+            }
+        });
+        now.into_iter().chain(changes).collect()
+    }
+}
+
 pub(super) struct History {
     watcher: Watcher,
     pub signals: Vec<Signal>,
     capacity: usize,
     /// The scan and the time at which the program last started to run.
-    started: (u64, u64),
+    started: (u64, Micros),
+    /// The signals that each cell is part of, so that a write costs only those.
+    readers: HashMap<Cell, Vec<usize>>,
 }
 
 impl History {
@@ -41,19 +62,24 @@ impl History {
             changes: VecDeque::new(),
             dropped: 0,
         });
+        let mut readers: HashMap<Cell, Vec<usize>> = HashMap::new();
+        for (index, tag) in tags.iter().enumerate() {
+            cells(tag).for_each(|cell| readers.entry(cell).or_default().push(index));
+        }
         Self {
+            readers,
             watcher: Watcher::new(tags.to_vec()),
             signals: signals.collect(),
             capacity,
-            started: (0, 0),
+            started: (0, Micros::ZERO),
         }
     }
 
-    fn sample(&mut self, cpu: &Cpu, (scan, time): (u64, u64), is_by_the_test: bool) {
-        self.watcher.sample(cpu);
+    fn note_changes(&mut self, (scan, time): (u64, Micros), is_by_the_test: bool) {
         for &index in &self.watcher.changed {
-            let (signal, value) = (&mut self.signals[index], self.watcher.values[index].clone());
-            signal.changes.extend(value.map(|value| Change { scan, time, value, is_by_the_test }));
+            let Some(value) = self.watcher.values[index].clone() else { continue };
+            let signal = &mut self.signals[index];
+            signal.changes.push_back(Change { scan, time, value, is_by_the_test });
             if signal.changes.len() > self.capacity {
                 signal.changes.pop_front();
                 signal.dropped += 1;
@@ -63,16 +89,20 @@ impl History {
 }
 
 impl Spectator for History {
-    fn before_program(&mut self, cpu: &mut Cpu) {
+    fn before_program(&mut self, cpu: &mut Cpu) -> Result<(), OtherLayout> {
         self.started = (cpu.scans(), cpu.next_scan_at());
+        Ok(())
     }
 
     fn after_program(&mut self, cpu: &Cpu) {
-        self.sample(cpu, self.started, false);
+        self.watcher.sample(cpu);
+        self.note_changes(self.started, false);
     }
 
-    fn after_write(&mut self, cpu: &Cpu) {
-        self.sample(cpu, (cpu.scans(), cpu.next_scan_at()), true);
+    fn after_write(&mut self, tag: &Tag, cpu: &Cpu) {
+        let touched = cells(tag).filter_map(|cell| self.readers.get(&cell)).flatten();
+        self.watcher.sample_some(touched.copied(), cpu);
+        self.note_changes((cpu.scans(), cpu.next_scan_at()), true);
     }
 }
 
@@ -85,11 +115,11 @@ pub(super) struct Tracer<'a> {
 }
 
 impl Spectator for Tracer<'_> {
-    fn before_program(&mut self, cpu: &mut Cpu) {
+    fn before_program(&mut self, cpu: &mut Cpu) -> Result<(), OtherLayout> {
         if (self.is_traced)(cpu.scans()) {
-            self.writers.attach(cpu, self.traced);
+            self.writers.attach(cpu, self.traced)
         } else {
-            cpu.switch_to(&self.fast);
+            cpu.switch_to(&self.fast)
         }
     }
 }

@@ -1,28 +1,39 @@
 //! Test cases, from the text of a `.tat` file to a verdict that explains itself.
 
 mod assertion;
+mod binder;
 mod case;
+mod cells;
+mod datum;
 mod execute;
 mod expression;
+mod fault_text;
 mod history;
 mod parser;
+mod readings;
+mod scope;
+mod substance;
 mod syntax;
+mod typing;
 
 use std::time::{Duration, Instant};
 
-use stlc_runtime::data::time::format_duration;
-use stlc_runtime::{Cpu, Program, Restart, Tag};
+use stlc_runtime::data::Micros;
+use stlc_runtime::{Cpu, Program, SurvivedErrors, Tag};
 
-pub use case::{ReadFile, UnitPlace};
+pub use binder::ReadFile;
 pub use history::{Change, Signal};
 pub use parser::parse;
+pub use scope::UnitPlace;
 pub use syntax::{CaseSyntax, Mistake, Span, Unit};
 
 use crate::coverage::Coverage;
 use crate::writers::Writers;
-use case::{Action, Binder, Case};
+use assertion::Claim;
+use case::Case;
 use execute::{Miss, execute};
 use history::{History, Tracer};
+use scope::Scope;
 
 const CHANGES_IN_A_FAILURE: usize = 4;
 const CHANGES_IN_A_DIAGRAM: usize = 2_000;
@@ -33,10 +44,9 @@ const TRACED_SCANS: u64 = 200;
 pub struct Rig<'a> {
     /// Just switched on.
     pub cpu: Cpu,
-    pub restart: Restart,
     pub draws_diagrams: bool,
     /// Then each case that is left fails.
-    pub is_interrupted: fn() -> bool,
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
     pub coverage: Option<&'a Coverage>,
     /// The same program built to trace, if its sources are at hand. Only a failure asks for it.
     pub traced: &'a (dyn Fn() -> Option<Program> + Sync),
@@ -45,9 +55,11 @@ pub struct Rig<'a> {
 #[derive(Debug, Clone)]
 pub struct Verdict {
     pub failure: Option<Failure>,
+    pub survived: Option<SurvivedErrors>,
+    /// What its inputs leave out.
+    pub notes: Vec<String>,
     pub scans: u64,
-    /// In microseconds of virtual time.
-    pub end: u64,
+    pub end: Micros,
     pub elapsed: Duration,
     pub signals: Vec<Signal>,
 }
@@ -58,7 +70,7 @@ pub struct Failure {
     pub step: Option<String>,
     pub message: String,
     /// The time of the last scan, if the case got as far as one.
-    pub time: Option<u64>,
+    pub time: Option<Micros>,
     /// When it happened, and the story of each tag.
     pub details: Vec<String>,
 }
@@ -76,26 +88,29 @@ impl Rig<'_> {
             unit.inspect(|unit| cpu.run_alone(unit.ob));
             cpu
         };
-        let (mut cpu, mut signals) = (fresh(), Vec::new());
-        let failure = match (Binder { syntax, cpu: &cpu, unit, read_file }).bind() {
+        let mut cpu = fresh();
+        let mut signals = Vec::new();
+        let outcome = match binder::bind(syntax, &Scope::new(syntax, &self.cpu, unit), read_file) {
             Err(Mistake { span, message }) => {
-                Some(Failure { span, step: None, message, time: None, details: Vec::new() })
+                Err(Failure { span, step: None, message, time: None, details: Vec::new() })
             }
             Ok(case) => {
                 let outcome = if self.draws_diagrams {
                     let mut history = History::new(&case.tags, CHANGES_IN_A_DIAGRAM);
-                    let outcome = execute(&case, &mut cpu, self, &mut history);
+                    let outcome = execute(&case, &mut cpu, self.is_cancelled, &mut history);
                     signals = history.signals;
                     outcome
                 } else {
-                    execute(&case, &mut cpu, self, &mut ())
+                    execute(&case, &mut cpu, self.is_cancelled, &mut ())
                 };
-                outcome.err().map(|miss| self.explain(&case, syntax, miss, &cpu, &fresh))
+                outcome.map_err(|miss| self.explain(&case, syntax, miss, &cpu, &fresh))
             }
         };
         self.coverage.inspect(|coverage| coverage.add(&cpu));
         Verdict {
-            failure,
+            notes: outcome.as_ref().cloned().unwrap_or_default(),
+            failure: outcome.err(),
+            survived: cpu.survived_errors(),
             scans: cpu.scans(),
             end: cpu.next_scan_at(),
             elapsed: started.elapsed(),
@@ -111,41 +126,39 @@ impl Rig<'_> {
         ended: &Cpu,
         fresh: &dyn Fn() -> Cpu,
     ) -> Failure {
-        let action = miss.action.map(|index| &case.actions[index]);
-        let (mut tags, time) = (Vec::new(), (ended.scans() > 0).then(|| ended.scan_started_at()));
-        if let Some((
-            _,
-            _,
-            Action::Assert(claim)
-            | Action::Always(claim)
-            | Action::Within(_, claim)
-            | Action::Holds(_, claim),
-        )) = action
-        {
-            claim.collect_tags(&mut tags);
-        }
+        let blamed = miss.action.map(|index| &case.actions[index.0]);
+        let statement = blamed.map(|(statement, _)| statement);
+        let tags =
+            blamed.and_then(|(_, action)| action.claim()).map(Claim::tags).unwrap_or_default();
+        let time = (ended.scans() > 0).then(|| ended.scan_started_at());
         let mut details = Vec::new();
         if !tags.is_empty() {
-            details.push(time.map_or("before the first scan".to_owned(), |time| {
-                format!("after scan {}, at {}", ended.scans() - 1, format_duration(time as i64))
-            }));
-            details.extend(self.stories(case, &tags, ended.scans(), fresh));
+            details.push(match time {
+                Some(time) => format!("after scan {}, at {time}", ended.scans() - 1),
+                None => "before the first scan".to_owned(),
+            });
+            details.extend(self.stories(case, &tags, ended.scans(), fresh).unwrap_or_default());
         }
-        let (span, step) = action
-            .map_or((syntax.span.clone(), None), |(span, step, _)| (span.clone(), step.clone()));
-        Failure { span, step, message: miss.message, time, details }
+        Failure {
+            span: statement.map_or(&syntax.span, |statement| &statement.span).clone(),
+            step: statement.and_then(|statement| statement.step.clone()),
+            message: miss.message,
+            time,
+            details,
+        }
     }
 
     /// A run repeats exactly, so the case runs again to find what each tag did, and once more to find who did it.
+    /// `None` if that was cut short.
     fn stories(
         &self,
         case: &Case,
         tags: &[Tag],
         scans: u64,
         fresh: &dyn Fn() -> Cpu,
-    ) -> Vec<String> {
+    ) -> Option<Vec<String>> {
         let mut history = History::new(tags, CHANGES_IN_A_FAILURE);
-        _ = execute(case, &mut fresh(), self, &mut history);
+        _ = execute(case, &mut fresh(), self.is_cancelled, &mut history);
         let window = scans.saturating_sub(TRACED_SCANS);
         let last_changes: Vec<u64> =
             history.signals.iter().filter_map(|signal| Some(signal.changes.back()?.scan)).collect();
@@ -157,39 +170,22 @@ impl Rig<'_> {
                 traced: &traced,
                 is_traced: &is_traced,
             };
-            _ = execute(case, &mut fresh(), self, &mut tracer);
+            _ = execute(case, &mut fresh(), self.is_cancelled, &mut tracer);
             tracer.writers.last(&traced)
         });
         let mut lines = Vec::new();
         for (index, signal) in history.signals.iter().enumerate() {
-            let show = |change: &Change| change.value.display(signal.tag.ty);
-            lines.extend(
-                signal.changes.back().map(|last| format!("{} is {}", signal.tag.name, show(last))),
-            );
-            lines.extend(signal.changes.iter().enumerate().map(
-                |(position, change)| match change {
-                    _ if position == 0 && signal.dropped == 0 => {
-                        format!("  started as {}", show(change))
-                    }
-                    Change { scan, is_by_the_test: true, .. } => {
-                        format!("  set to {} by the test before scan {scan}", show(change))
-                    }
-                    Change { scan, time, .. } => format!(
-                        "  became {} in scan {scan}, at {}",
-                        show(change),
-                        format_duration(*time as i64)
-                    ),
-                },
-            ));
-            lines.extend(writers.as_ref().map(|writers| match &writers[index] {
-                Some((scan, location)) => format!(
-                    "  last {} in scan {scan} by {location}",
-                    if *scan >= window { "written" } else { "changed" }
-                ),
+            lines.extend(signal.story());
+            let Some(writers) = &writers else { continue };
+            lines.push(match &writers[index] {
+                Some((scan, location)) => {
+                    let verb = if *scan >= window { "written" } else { "changed" };
+                    format!("  last {verb} in scan {scan} by {location}")
+                }
                 None if window == 0 => "  no statement has written it".to_owned(),
                 None => format!("  no statement has written it in the last {TRACED_SCANS} scans"),
-            }));
+            });
         }
-        lines
+        Some(lines).filter(|_| !(self.is_cancelled)())
     }
 }

@@ -1,6 +1,7 @@
 //! The text of a test file to its cases. docs/testing.md has the language.
 
 use lexgen::{Lexeme, Scanner};
+use stlc_runtime::data::Type;
 
 use super::syntax::{CaseSyntax, Form, Mistake, Operator, Shape, Span, Statement, Term, Unit};
 
@@ -139,7 +140,12 @@ impl<'t> Parser<'t> {
         case.aliases.push((name, self.text[tag.span.clone()].to_owned()));
         if self.eat(":=") {
             let form = Form::Assignment(tag, self.expression(0)?);
-            case.statements.push(Statement { span: self.since(first), step: None, form });
+            case.statements.push(Statement {
+                span: self.since(first),
+                step: None,
+                is_initial: true,
+                form,
+            });
         }
         self.expect(";")
     }
@@ -161,7 +167,7 @@ impl<'t> Parser<'t> {
         };
         let span = self.since(first);
         self.expect(";")?;
-        Ok(Statement { span, step: None, form })
+        Ok(Statement { span, step: None, is_initial: false, form })
     }
 
     fn arguments(&mut self) -> Parsed<Vec<(Option<String>, Term)>> {
@@ -250,6 +256,9 @@ impl<'t> Parser<'t> {
                 }
                 self.expect("]")?;
             } else {
+                if self.ahead(0) == ":" && Type::from_keyword(self.ahead(1)).is_some() {
+                    self.position += 2;
+                }
                 return Ok(&self.text[self.since(first)]);
             }
         }

@@ -12,6 +12,8 @@ pub struct Mistake {
     pub message: String,
 }
 
+pub(super) type Bound<T> = Result<T, Mistake>;
+
 impl Mistake {
     pub(super) fn at<T>(span: &Span, message: impl Into<String>) -> Result<T, Self> {
         Err(Self { span: span.clone(), message: message.into() })
@@ -29,7 +31,7 @@ pub struct CaseSyntax {
 }
 
 /// The block that a case tests alone.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Unit {
     pub block: String,
     /// Each parameter that is wired, with its actual as STL.
@@ -40,6 +42,8 @@ pub struct Unit {
 pub(super) struct Statement {
     pub span: Span,
     pub step: Option<String>,
+    /// Whether it is the first value of a short name, which the case may well replace.
+    pub is_initial: bool,
     pub form: Form,
 }
 
@@ -53,6 +57,15 @@ pub(super) enum Form {
 pub(super) struct Term {
     pub span: Span,
     pub shape: Shape,
+}
+
+impl Term {
+    pub fn name(&self) -> Bound<&str> {
+        match &self.shape {
+            Shape::Name(name) => Ok(name),
+            _ => Mistake::at(&self.span, "a name is needed here"),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

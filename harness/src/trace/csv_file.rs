@@ -1,13 +1,15 @@
 //! A row for the first scan, and one for each scan after which a value has changed.
 
-use std::io::{self, Write};
+use std::io;
 
 use stlc_runtime::Tag;
+use stlc_runtime::data::Micros;
 
 use super::{Sink, Watcher, plain_text};
+use crate::files::Draft;
 
 /// Keeps a spreadsheet from taking the user's text for a formula.
-pub fn as_text_cell(text: &str) -> String {
+fn as_text_cell(text: &str) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) {
         format!("'{text}")
     } else {
@@ -15,10 +17,16 @@ pub fn as_text_cell(text: &str) -> String {
     }
 }
 
-pub(super) struct CsvFile<W: Write>(csv::Writer<W>);
+/// Whether it is seconds as a trace writes them.
+pub(crate) fn is_time_cell(cell: &str) -> bool {
+    cell.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 6)
+        && cell.parse::<f64>().is_ok()
+}
 
-impl<W: Write> CsvFile<W> {
-    pub fn new(tags: &[Tag], output: W) -> io::Result<Self> {
+pub(super) struct CsvFile(csv::Writer<Draft>);
+
+impl CsvFile {
+    pub fn new(tags: &[Tag], output: Draft) -> io::Result<Self> {
         let mut writer = csv::Writer::from_writer(output);
         writer.write_record(
             ["cycle", "time"]
@@ -30,16 +38,16 @@ impl<W: Write> CsvFile<W> {
     }
 }
 
-impl<W: Write> Sink for CsvFile<W> {
-    fn write(&mut self, watcher: &Watcher, scan: u64, time: u64) -> io::Result<()> {
+impl Sink for CsvFile {
+    fn write(&mut self, watcher: &Watcher, scan: u64, time: Micros) -> io::Result<()> {
         let values = watcher.values.iter().zip(&watcher.tags).map(|(value, tag)| {
-            value.as_ref().map_or(String::new(), |value| plain_text(value, tag.ty))
+            value.as_ref().map_or(String::new(), |value| plain_text(value, tag))
         });
-        let seconds = format!("{}.{:06}", time / 1_000_000, time % 1_000_000);
+        let seconds = format!("{}.{:06}", time.0 / 1_000_000, time.0 % 1_000_000);
         Ok(self.0.write_record([scan.to_string(), seconds].into_iter().chain(values))?)
     }
 
-    fn finish(&mut self, _: u64) -> io::Result<()> {
-        self.0.flush()
+    fn finish(self: Box<Self>, _: Micros) -> io::Result<Draft> {
+        self.0.into_inner().map_err(|error| error.into_error())
     }
 }

@@ -3,17 +3,25 @@
 mod csv_file;
 mod vcd_file;
 
-use std::io::{self, Write};
+use std::io;
 
-use stlc_runtime::data::{Elementary, Type, Value};
+use stlc_runtime::data::{Elementary, Micros, Type, Value};
 use stlc_runtime::{Cpu, Tag, TagPlace};
 
-pub use csv_file::as_text_cell;
+pub(crate) use csv_file::is_time_cell;
+
+use crate::files::{Draft, FileKind, Output, OutputError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Csv,
     Vcd,
+}
+
+impl Format {
+    pub fn kind(self) -> FileKind {
+        if self == Self::Csv { FileKind::CsvTrace } else { FileKind::VcdTrace }
+    }
 }
 
 /// Remembers the tags' values from one scan to the next.
@@ -34,10 +42,18 @@ impl Watcher {
 
     /// Tells whether this is the first sample or differs from the last.
     pub fn sample(&mut self, cpu: &Cpu) -> bool {
+        let is_first = !self.has_sampled;
+        self.sample_some(0..self.tags.len(), cpu);
+        is_first || !self.changed.is_empty()
+    }
+
+    /// For when no other tags than these can have changed.
+    pub fn sample_some(&mut self, indices: impl IntoIterator<Item = usize>, cpu: &Cpu) {
         let is_first = !std::mem::replace(&mut self.has_sampled, true);
         self.changed.clear();
-        for (index, (tag, known)) in self.tags.iter().zip(&mut self.values).enumerate() {
-            let is_same = match (&*known, tag.place) {
+        for index in indices {
+            let tag = &self.tags[index];
+            let is_same = match (&self.values[index], tag.place) {
                 (Some(Value::Bits(bits)), place) => cpu.read_bits(place) == Some(*bits),
                 (Some(Value::Bytes(bytes)), TagPlace::Memory(address)) => {
                     cpu.read_bytes(address, tag.bytes) == Some(bytes)
@@ -45,52 +61,56 @@ impl Watcher {
                 _ => cpu.read(tag).is_err(),
             };
             if is_first || !is_same {
-                *known = cpu.read(tag).ok();
+                self.values[index] = cpu.read(tag).ok();
                 self.changed.push(index);
             }
         }
-        is_first || !self.changed.is_empty()
     }
 }
 
 /// BOOLs as 0 and 1, numbers in decimal, and everything else as its STL literal.
-pub fn plain_text(value: &Value, ty: Type) -> String {
+fn plain_text(value: &Value, tag: &Tag) -> String {
     use Elementary::{Bool, Byte, DWord, Word};
-    match (value, ty) {
+    match (value, tag.ty) {
         (Value::Bits(bits), Type::Elementary(Bool | Byte | Word | DWord)) => bits.to_string(),
-        _ => value.display(ty),
+        _ => tag.show(value),
     }
 }
 
 trait Sink {
-    fn write(&mut self, watcher: &Watcher, scan: u64, time: u64) -> io::Result<()>;
-    fn finish(&mut self, time: u64) -> io::Result<()>;
+    fn write(&mut self, watcher: &Watcher, scan: u64, time: Micros) -> io::Result<()>;
+    fn finish(self: Box<Self>, time: Micros) -> io::Result<Draft>;
 }
 
 pub struct Trace {
     watcher: Watcher,
     sink: Box<dyn Sink>,
+    output: Output,
 }
 
 impl Trace {
-    pub fn new(format: Format, tags: Vec<Tag>, output: impl Write + 'static) -> io::Result<Self> {
+    pub fn new(format: Format, tags: Vec<Tag>, output: Output) -> Result<Self, OutputError> {
+        let draft = output.begin()?;
+        let failed = |error| output.failed(error);
         let sink: Box<dyn Sink> = match format {
-            Format::Csv => Box::new(csv_file::CsvFile::new(&tags, output)?),
-            Format::Vcd => Box::new(vcd_file::VcdFile::new(&tags, output)?),
+            Format::Csv => Box::new(csv_file::CsvFile::new(&tags, draft).map_err(failed)?),
+            Format::Vcd => Box::new(vcd_file::VcdFile::new(&tags, draft).map_err(failed)?),
         };
-        Ok(Self { watcher: Watcher::new(tags), sink })
+        Ok(Self { watcher: Watcher::new(tags), sink, output })
     }
 
     /// After each scan.
-    pub fn sample(&mut self, cpu: &Cpu) -> io::Result<()> {
-        if self.watcher.sample(cpu) {
-            self.sink.write(&self.watcher, cpu.scans().saturating_sub(1), cpu.scan_started_at())
-        } else {
-            Ok(())
+    pub fn sample(&mut self, cpu: &Cpu) -> Result<(), OutputError> {
+        if !self.watcher.sample(cpu) {
+            return Ok(());
         }
+        let scan = cpu.scans().saturating_sub(1);
+        let written = self.sink.write(&self.watcher, scan, cpu.scan_started_at());
+        written.map_err(|error| self.output.failed(error))
     }
 
-    pub fn finish(mut self, cpu: &Cpu) -> io::Result<()> {
-        self.sink.finish(cpu.next_scan_at())
+    pub fn finish(self, cpu: &Cpu) -> Result<(), OutputError> {
+        let draft = self.sink.finish(cpu.next_scan_at());
+        draft.map_err(|error| self.output.failed(error))?.commit()
     }
 }

@@ -1,6 +1,7 @@
 //! The live page and its JSON API, over HTTP/1.1.
 
 mod api;
+mod exchange;
 
 use std::net::IpAddr;
 
@@ -8,6 +9,7 @@ use serde_json::json;
 
 use crate::network::Connection;
 use crate::{Handle, Refusal};
+use exchange::ExchangeError;
 
 const MAX_HEAD_BYTES: usize = 16 << 10;
 const MAX_BODY_BYTES: usize = 64 << 10;
@@ -137,10 +139,7 @@ fn respond(head: &Head, body: &[u8], handle: &Handle) -> Option<Response> {
         {
             return Some(failure("415 Unsupported Media Type", "send application/json"));
         }
-        ("POST", "/api/exchange") => match serde_json::from_slice::<api::Exchange>(body) {
-            Ok(exchange) => handle.ask(|station| exchange.perform(station))?,
-            Err(error) => Err(Refusal::Invalid(error.to_string())),
-        },
+        ("POST", "/api/exchange") => exchange::perform(body, handle)?,
         _ => {
             return Some(failure(
                 "404 Not Found",
@@ -150,7 +149,9 @@ fn respond(head: &Head, body: &[u8], handle: &Handle) -> Option<Response> {
     };
     Some(match outcome {
         Ok(value) => ("200 OK", JSON, value.to_string()),
-        Err(Refusal::ReadOnly) => failure("403 Forbidden", "the CPU is served read-only"),
-        Err(Refusal::Invalid(reason)) => failure("400 Bad Request", &reason),
+        Err(error @ ExchangeError::Refused(Refusal::ReadOnly)) => {
+            failure("403 Forbidden", &error.to_string())
+        }
+        Err(error) => failure("400 Bad Request", &error.to_string()),
     })
 }

@@ -3,7 +3,8 @@
 mod remote;
 mod server;
 
-pub use remote::Module;
+pub(crate) use remote::Pollers;
+pub use remote::{Module, ModuleError};
 pub use server::{answer, talk};
 
 /// The transaction, the protocol and the length, which counts what follows.

@@ -95,7 +95,7 @@ impl Session {
 
 fn set_clock(bytes: &[u8], station: &mut Station) -> Result<Vec<u8>, Error> {
     let moment = bytes.try_into().ok().and_then(Moment::from_bytes).ok_or(BAD_DATE)?;
-    station.request(vec![Change::SetClock(moment.0)]).or(Err(PROTECTED)).and(Ok(Vec::new()))
+    station.request(vec![Change::SetClock(moment)]).or(Err(PROTECTED)).and(Ok(Vec::new()))
 }
 
 fn record(length: usize, parts: &[&[u8]]) -> Vec<u8> {

@@ -131,7 +131,7 @@ impl Item {
                     .numbers()
                     .zip(counts)
                     .map(|(number, count)| Change::Set {
-                        tag: format!("C{number}"),
+                        tag: format!("%C{number}"),
                         value: format!("C#{count}"),
                     })
                     .collect())

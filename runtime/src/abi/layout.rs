@@ -1,14 +1,13 @@
 //! Where everything lies in the arena.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
 use crate::data::Area;
 
 /// The capacity of the CPU that a program is compiled for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sizes {
     pub inputs: u32,
     pub outputs: u32,
@@ -44,8 +43,15 @@ impl Default for Sizes {
 impl Sizes {
     pub const MAX_CALL_DEPTH: u32 = 128;
 
-    /// Says which size is out of range, if one is.
-    pub fn validate(&self) -> Result<(), String> {
+    pub fn input_terminals(&self) -> u32 {
+        self.peripherals.max(self.inputs)
+    }
+
+    pub fn output_terminals(&self) -> u32 {
+        self.peripherals.max(self.outputs)
+    }
+
+    pub fn errors(&self) -> Vec<SizeOutOfRange> {
         let limits = [
             ("inputs", self.inputs, 0..=65_536),
             ("outputs", self.outputs, 0..=65_536),
@@ -57,15 +63,17 @@ impl Sizes {
             ("call-depth", self.call_depth, 1..=Self::MAX_CALL_DEPTH),
             ("watchdog", self.watchdog, 1..=1_000_000_000),
         ];
-        match limits.into_iter().find(|(_, size, range)| !range.contains(size)) {
-            Some((name, size, range)) => Err(format!(
-                "size `{name}` is {size}, and must be {} to {}",
-                range.start(),
-                range.end()
-            )),
-            None => Ok(()),
-        }
+        let broken = limits.into_iter().filter(|(_, size, range)| !range.contains(size));
+        broken.map(|(key, size, range)| SizeOutOfRange { key, size, range }).collect()
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("size `{key}` is {size}, and must be {} to {}", range.start(), range.end())]
+pub struct SizeOutOfRange {
+    pub key: &'static str,
+    size: u32,
+    range: RangeInclusive<u32>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,12 +8,12 @@ mod layout;
 mod ops;
 mod service;
 
-pub use layout::{Descriptor, Extent, Layout, Sizes, counter, timer};
+pub use layout::{Descriptor, Extent, Layout, SizeOutOfRange, Sizes, counter, timer};
 pub use ops::{BinaryOp, Format, UnaryOp};
 pub use service::{Check, MathFunction, Relation, Service, TimerKind};
 
 /// Changes with anything that makes an older built file unusable.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// `extern "C" fn(context: *mut u8, function: u32) -> u32`, which returns 1 if the CPU halted.
 /// An object's two symbols are the program's name, by default `stlc`, with these endings.

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Probe;
 use crate::data::{BlockKind, Width};
+use crate::{Probe, ob};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TimerKind {
@@ -122,9 +122,9 @@ impl Check {
     /// The OBs that may let the program go on. Without them, the CPU stops.
     pub fn error_obs(self) -> &'static [u16] {
         match self {
-            Self::Access { .. } => &[121, 122],
-            Self::Number(_) | Self::Bcd => &[121],
-            Self::Watchdog => &[80],
+            Self::Access { .. } => &[ob::PROGRAMMING_ERROR, ob::ACCESS_ERROR],
+            Self::Number(_) | Self::Bcd => &[ob::PROGRAMMING_ERROR],
+            Self::Watchdog => &[ob::TIME_ERROR],
             _ => &[],
         }
     }

@@ -35,7 +35,7 @@ struct Fuel {
 impl Fuel {
     /// An error that the program survives takes a few calls that its budget does not count.
     fn is_exhausted(&self, machine: &Machine) -> bool {
-        let (budget, run) = (u64::from(machine.image.sizes.watchdog) + 1_000, machine.state.run);
+        let (budget, run) = (u64::from(machine.image.sizes().watchdog) + 1_000, machine.state.run);
         self.spent
             > 4 * budget * (1 + u64::from(run.retriggers) + u64::from(run.overruns))
                 + 8 * self.requests.min(256 * budget)

@@ -1,9 +1,31 @@
-//! Reading, writing and forcing a CPU's memory between scans.
+//! Reading and writing a CPU's memory between scans.
 
 use super::Cpu;
 use crate::abi::{Extent, counter, timer};
 use crate::data::{Address, Area, Offset, Pointer, Value, Width};
 use crate::{Tag, TagPlace};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum AccessError {
+    #[error("{0} lies outside the CPU's memory")]
+    Outside(String),
+    #[error("{tag} holds {room} bytes, not {given}")]
+    TooLong { tag: String, room: u32, given: usize },
+    #[error("{0} is a counter, which holds 0 to 999")]
+    CountOutOfRange(String),
+    #[error("only the program can change {0}")]
+    ReadOnly(String),
+}
+
+impl AccessError {
+    fn outside(tag: &Tag) -> Self {
+        Self::Outside(match tag.place.address().map(|address| address.to_string()) {
+            Some(address) if tag.name.is_empty() => address,
+            Some(address) if address != tag.name => format!("{} ({address})", tag.name),
+            _ => tag.name.clone(),
+        })
+    }
+}
 
 impl Cpu {
     /// The process image of I or Q, or the flags. Every other area is empty here.
@@ -87,93 +109,44 @@ impl Cpu {
         }
     }
 
-    pub fn read(&self, tag: &Tag) -> Result<Value, String> {
+    pub fn read(&self, tag: &Tag) -> Result<Value, AccessError> {
         let value = match tag.place {
             TagPlace::Memory(address) if tag.ty.width().is_none() => {
                 self.read_bytes(address, tag.bytes).map(|bytes| Value::Bytes(bytes.to_vec()))
             }
             place => self.read_bits(place).map(Value::Bits),
         };
-        value.ok_or_else(|| not_there(tag))
+        value.ok_or_else(|| AccessError::outside(tag))
     }
 
-    pub fn write(&mut self, tag: &Tag, value: &Value) -> Result<(), String> {
-        let written = match (tag.place, value) {
+    /// Says why [`Self::write`] would refuse it.
+    pub fn check_write(&self, tag: &Tag, value: &Value) -> Result<(), AccessError> {
+        let extent = match (tag.place, value) {
             (_, Value::Bytes(bytes)) if bytes.len() > tag.bytes as usize => {
-                return Err(format!("{} holds {} bytes, not {}", tag.name, tag.bytes, bytes.len()));
+                let given = bytes.len();
+                return Err(AccessError::TooLong { tag: tag.name.clone(), room: tag.bytes, given });
             }
-            (TagPlace::Memory(address), _) if tag.bytes > 0 => {
-                self.change_bytes(address, tag.bytes, |bytes| {
-                    value.store(tag.ty, bytes, Offset(address.offset.bit()))
-                })
-            }
-            (TagPlace::Counter(number), &Value::Bits(count @ 0..=999)) => self
-                .counter_word(number)
-                .map(|word| Width::Word.write(self.machine.bytes_mut(word), 0, count)),
+            (TagPlace::Memory(address), _) if tag.bytes > 0 => self.locate(address, tag.bytes),
+            (TagPlace::Counter(number), Value::Bits(0..=999)) => self.counter_word(number),
             (TagPlace::Counter(_), _) => {
-                return Err(format!("{} is a counter, which holds 0 to 999", tag.name));
+                return Err(AccessError::CountOutOfRange(tag.name.clone()));
             }
-            _ => return Err(format!("only the program can change {}", tag.name)),
+            _ => return Err(AccessError::ReadOnly(tag.name.clone())),
         };
-        written.ok_or_else(|| not_there(tag))
+        extent.map(drop).ok_or_else(|| AccessError::outside(tag))
     }
 
-    /// Holds a tag at a value: it is written before and after OB 1 in every scan, until it is released.
-    pub fn force(&mut self, tag: &Tag, value: Value) -> Result<(), String> {
-        let terminal = self.terminal_under(tag);
-        self.write(tag, &value)?;
-        if let Some((terminal, level)) = terminal {
-            self.write(&terminal, &level)?;
-        }
-        self.release(tag);
-        self.cycle.forces.push((tag.clone(), value));
-        Ok(())
-    }
-
-    pub fn release(&mut self, tag: &Tag) {
-        self.cycle.forces.retain(|(forced, _)| forced.place != tag.place);
-    }
-
-    pub fn forces(&self) -> &[(Tag, Value)] {
-        &self.cycle.forces
-    }
-
-    /// A force covers an input's image, and leaves what is wired to the terminal alone.
-    fn terminal_under(&self, tag: &Tag) -> Option<(Tag, Value)> {
-        let TagPlace::Memory(address @ Address { area: Area::Input, .. }) = tag.place else {
-            return None;
+    pub fn write(&mut self, tag: &Tag, value: &Value) -> Result<(), AccessError> {
+        self.check_write(tag, value)?;
+        let written = match tag.place {
+            TagPlace::Memory(address) => self.change_bytes(address, tag.bytes, |bytes| {
+                value.store(tag.ty, bytes, Offset(address.offset.bit()))
+            }),
+            TagPlace::Counter(number) => self
+                .counter_word(number)
+                .map(|word| value.store(tag.ty, self.machine.bytes_mut(word), Offset(0))),
+            _ => None,
         };
-        let terminal = Tag {
-            place: TagPlace::Memory(Address { area: Area::Peripheral, ..address }),
-            ..tag.clone()
-        };
-        let level = self.read(&terminal).ok()?;
-        Some((terminal, level))
-    }
-
-    pub(super) fn apply_forces(&mut self) {
-        for index in 0..self.cycle.forces.len() {
-            let (tag, value) = &self.cycle.forces[index];
-            let (extent, bit) = match tag.place {
-                TagPlace::Memory(address) => {
-                    (self.locate(address, tag.bytes), address.offset.bit())
-                }
-                TagPlace::Counter(number) => (self.counter_word(number), 0),
-                _ => continue,
-            };
-            // The program may have deleted the data block since the tag was forced.
-            if let Some(extent) = extent {
-                value.store(tag.ty, self.machine.bytes_mut(extent), Offset(bit));
-            }
-        }
-    }
-}
-
-fn not_there(tag: &Tag) -> String {
-    match tag.place {
-        TagPlace::Memory(address) if address.to_string() != tag.name => {
-            format!("{} ({address}) lies outside the CPU's memory", tag.name)
-        }
-        _ => format!("{} lies outside the CPU's memory", tag.name),
+        written.ok_or_else(|| AccessError::outside(tag))
     }
 }

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cpu, Edge, Mode};
+use super::{Cpu, Mode};
 use crate::Halt;
-use crate::data::Width;
+use crate::data::{Micros, Width};
 use crate::machine::{Cause, Halted, ObClass, StartInfo};
+use crate::settings::Edge;
 
 /// Marks a module address in start information as an input's.
 const INPUT_MODULE: u16 = 0x54;
@@ -55,7 +56,7 @@ impl Cpu {
     }
 
     /// Makes the hardware interrupts due whose input has changed at the terminals.
-    pub(super) fn detect_edges(&mut self, time: u64) {
+    pub(super) fn detect_edges(&mut self, time: Micros) {
         let machine = &mut self.machine;
         for (&ob, config) in machine.config.interrupts.range(ObClass::Hardware.numbers()) {
             let Some((input, edge)) = config.trigger else { continue };

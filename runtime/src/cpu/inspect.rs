@@ -1,5 +1,7 @@
 //! What tests, coverage and traces need of a CPU beyond its memory.
 
+use std::sync::Arc;
+
 use super::Cpu;
 use crate::abi::Extent;
 use crate::data::{Area, Width};
@@ -15,6 +17,10 @@ pub struct Count {
 impl Count {
     pub const BYTES: u32 = 8;
 }
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the other build of the program is laid out otherwise")]
+pub struct OtherLayout;
 
 impl Cpu {
     /// Where a program that was built with marks is, for another thread to sample.
@@ -37,12 +43,18 @@ impl Cpu {
         &terminals[..terminals.len().min(self.machine.used_bytes(Area::Output) as usize)]
     }
 
-    /// Goes on with another build of the same program, such as a traced one. `None` if it is laid out otherwise.
-    pub fn switch_to(&mut self, program: &Program) -> Option<()> {
-        (program.image.layout == self.program.image.layout).then(|| {
-            self.machine.image = program.image.clone();
-            self.program = program.clone();
-        })
+    /// Goes on with another build of the same program, such as a traced one.
+    pub fn switch_to(&mut self, program: &Program) -> Result<(), OtherLayout> {
+        if Arc::ptr_eq(&program.image, &self.program.image) {
+            return Ok(());
+        }
+        if program.image.layout != self.program.image.layout {
+            return Err(OtherLayout);
+        }
+        self.machine.settle_origins();
+        self.machine.image = program.image.clone();
+        self.program = program.clone();
+        Ok(())
     }
 
     /// One for each of the image's statements, if the program was built to count.

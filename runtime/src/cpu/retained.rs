@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cpu, Cycle};
 use crate::abi::{Extent, REGISTER_HOMES, counter};
 use crate::machine::{RetainedTimer, State};
-use crate::{LoadError, image};
+use crate::{LoadError, Rules, image};
 
 const SNAPSHOT_MAGIC: [u8; 4] = *b"\x7fSTS";
 
@@ -31,9 +31,21 @@ struct RetainedBlock {
     bytes: Vec<u8>,
 }
 
+/// How retained data differs from what the program keeps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum RetainError {
+    #[error("other flags, timers or counters are retentive")]
+    OtherRanges,
+    #[error("DB {0} is new, gone or declared differently")]
+    OtherBlock(u16),
+    #[error("there is no room for DB {0}")]
+    NoRoom(u16),
+}
+
 impl Cpu {
     fn retentive_extents(&self) -> [Extent; 2] {
-        let (layout, kept) = (&self.program.image.layout, self.config().retentive);
+        let layout = &self.program.image.layout;
+        let kept = self.config().retentive;
         [
             (layout.flags, kept.flags),
             (layout.counters, kept.counters.saturating_mul(counter::BYTES)),
@@ -70,12 +82,12 @@ impl Cpu {
         Retained { flags, counters, timers: timers.collect(), data_blocks: data_blocks.collect() }
     }
 
-    /// For a CPU that has just been switched on. The error says how the layouts differ.
-    pub fn restore_retained(&mut self, retained: &Retained) -> Result<(), String> {
+    /// For a CPU that has just been switched on.
+    pub fn restore_retained(&mut self, retained: &Retained) -> Result<(), RetainError> {
         let own = self.retained();
         let sizes = |data: &Retained| [data.flags.len(), data.counters.len(), data.timers.len()];
         if sizes(&own) != sizes(retained) {
-            return Err("other flags, timers or counters are retentive".to_owned());
+            return Err(RetainError::OtherRanges);
         }
         let (compiled, created): (Vec<_>, Vec<_>) =
             retained.data_blocks.iter().partition(|block| block.layout.is_some());
@@ -89,7 +101,7 @@ impl Cpu {
                 (own, other) => {
                     let number =
                         own.into_iter().chain(other).map(|block| block.number).min().unwrap_or(0);
-                    return Err(format!("DB {number} is new, gone or declared differently"));
+                    return Err(RetainError::OtherBlock(number));
                 }
             }
         }
@@ -100,18 +112,21 @@ impl Cpu {
         let statuses = &mut machine.memory[machine.image.layout.timers.range()];
         machine.state.timers.restore(&retained.timers, statuses, machine.state.clock);
         for block in compiled.into_iter().chain(created) {
-            let (number, length) = (block.number, block.bytes.len() as u32);
+            let number = block.number;
+            let length = block.bytes.len() as u32;
             if block.layout.is_none() {
                 let is_free = machine.data_block(number).is_none() && length <= u16::MAX.into();
                 is_free
                     .then(|| machine.create_data_block(number, length))
                     .flatten()
-                    .ok_or(format!("there is no room for DB {number}"))?;
+                    .ok_or(RetainError::NoRoom(number))?;
             }
             match machine.data_block(number) {
                 Some(found) if found.readable.length == length => {
                     machine.bytes_mut(found.readable).copy_from_slice(&block.bytes)
                 }
+                // An earlier program deleted it. This one counts on it, and gets its initial values.
+                _ if !machine.image.can_delete_data_blocks && machine.rules == Rules::Current => {}
                 _ => machine.delete_data_block(number),
             }
         }
@@ -136,7 +151,8 @@ impl Cpu {
             return Err(LoadError::OtherSnapshot);
         }
         own.copy_from_slice(&memory);
-        (self.machine.state, self.cycle) = (state, cycle);
+        self.machine.state = state;
+        self.cycle = cycle;
         Ok(())
     }
 }

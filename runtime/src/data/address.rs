@@ -225,6 +225,27 @@ impl Address {
         Some(Offset::parse(number, name.width).map(|offset| name.at(offset)))
     }
 
+    /// In the process image or at the terminals.
+    pub fn is_input(self) -> bool {
+        self.area == Area::Input || self.area == Area::Peripheral && !self.is_output
+    }
+
+    /// In the process image or at the terminals.
+    pub fn is_output(self) -> bool {
+        self.area == Area::Output || self.is_output
+    }
+
+    /// The terminals of an address in a process image, and the other way round.
+    pub fn twin(self) -> Option<Self> {
+        let area = match self.area {
+            Area::Input | Area::Output => Area::Peripheral,
+            Area::Peripheral if self.is_output => Area::Output,
+            Area::Peripheral => Area::Input,
+            _ => return None,
+        };
+        Some(Self { area, is_output: self.area == Area::Output, ..self })
+    }
+
     /// The first byte after it.
     pub fn end(self) -> u32 {
         self.offset.byte() + self.width.bytes()

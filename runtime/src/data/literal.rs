@@ -1,7 +1,7 @@
 //! Constants as STL spells them, and the types that each can stand for.
 
 use super::time::{self, DAY_MS, Moment};
-use super::{Elementary, Type, Value, bcd};
+use super::{CodePage, Elementary, Type, Value, bcd};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Literal {
@@ -36,15 +36,6 @@ impl Literal {
         literal.ok_or_else(|| format!("`{text}` is not a valid constant: expected {range}"))
     }
 
-    /// A value that a user gives a tag. A counter's tag is an INT, to which `C#12` means 12 and not its BCD.
-    pub fn parse_for(text: &str, ty: Type) -> Result<Self, String> {
-        let count = text
-            .strip_prefix("C#")
-            .or(text.strip_prefix("c#"))
-            .filter(|_| ty == Elementary::Int.into());
-        Self::parse(text).and_then(|literal| count.map_or(Ok(literal), Self::parse))
-    }
-
     /// Whether it is written as a constant of a type that the S7-300/400 does not have.
     pub fn has_unsupported_prefix(text: &str) -> bool {
         let prefix = text.split('\'').next().and_then(|start| start.split_once('#'));
@@ -59,13 +50,6 @@ impl Literal {
         u32::from(character).checked_sub(RAW_BYTES)?.try_into().ok()
     }
 
-    /// The bytes of a text that is typed at run time, when the sources' code page is not known.
-    pub fn latin1(text: &str) -> Option<Vec<u8>> {
-        text.chars()
-            .map(|character| Self::raw_byte(character).or(character.try_into().ok()))
-            .collect()
-    }
-
     /// What `L` puts into ACCU1. Text must be encoded first, so it has none.
     pub fn bits(&self) -> Option<u32> {
         match *self {
@@ -76,8 +60,9 @@ impl Literal {
         }
     }
 
-    /// The literal as a value of `ty`, if it is one. `encode` gives the bytes of text.
-    pub fn to_value(&self, ty: Type, encode: impl Fn(&str) -> Option<Vec<u8>>) -> Option<Value> {
+    /// The literal as a value of `ty`, if it is one.
+    pub fn to_value(&self, ty: Type, code_page: CodePage) -> Option<Value> {
+        let encode = |text| code_page.encode(text).ok();
         match (self, ty) {
             (Self::Text(text), Type::String(capacity)) => {
                 let characters = encode(text).filter(|bytes| bytes.len() <= capacity.into())?;

@@ -3,14 +3,18 @@
 mod address;
 pub mod bcd;
 mod block;
+mod code_page;
 mod literal;
+mod micros;
 pub mod time;
 mod types;
 mod value;
 
 pub use address::{Address, Area, AreaName, Language, Offset, Pointer, Width};
 pub use block::{BlockId, BlockKind, FIRST_AUTOMATIC_NUMBER};
+pub use code_page::{CodePage, MissingCharacter, UnknownEncoding};
 pub use literal::Literal;
+pub use micros::{Micros, NotATime};
 pub use types::{ArrayType, Bounds, Elementary, Field, Section, StructType, Type, TypeTable};
 pub use value::Value;
 

@@ -52,16 +52,6 @@ pub fn parse_duration(text: &str) -> Option<i64> {
     }
 }
 
-/// Reads `10ms` or `T#1s500ms` as microseconds.
-pub fn parse_time(text: &str) -> Result<u64, String> {
-    let bare = text
-        .split_once('#')
-        .filter(|(prefix, _)| ["T", "TIME", "S5T"].contains(&&*prefix.trim().to_uppercase()));
-    let microseconds =
-        parse_duration(bare.map_or(text, |(_, rest)| rest)).and_then(|time| time.try_into().ok());
-    microseconds.ok_or_else(|| format!("`{text}` is not a time such as 10ms, 1.5s or T#8h"))
-}
-
 /// `number` times `scale`, rounded down, with no floating point to blur it.
 pub(super) fn scale_decimal(number: &str, scale: i64) -> Option<i64> {
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));

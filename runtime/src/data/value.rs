@@ -1,7 +1,7 @@
 //! Values as memory holds them, and as people read them.
 
 use super::time::{self, DAY_MS, Moment};
-use super::{Elementary, Offset, Type, Width};
+use super::{CodePage, Elementary, Offset, Type, Width};
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Value {
@@ -71,16 +71,42 @@ impl Value {
         }
     }
 
-    /// As an STL literal of the type.
+    /// The characters of a CHAR or a STRING.
+    pub fn characters(&self, ty: Type) -> Option<Vec<u8>> {
+        match (self, ty) {
+            (&Self::Bits(bits), Type::Elementary(Elementary::Char)) => Some(vec![bits as u8]),
+            (Self::Bytes(bytes), Type::String(_)) => {
+                let ([_, length], rest) = bytes.split_first_chunk()?;
+                Some(rest[..rest.len().min(usize::from(*length))].to_vec())
+            }
+            _ => None,
+        }
+    }
+
+    /// As an STL literal of the type, with text as the code page reads it.
+    pub fn display_in(&self, ty: Type, code_page: CodePage) -> String {
+        let readable = self.characters(ty).and_then(|bytes| {
+            let text = code_page.decode(&bytes);
+            (code_page.encode(&text) == Ok(bytes)).then_some(text)
+        });
+        let is_legible =
+            |text: &String| text.chars().all(|letter| letter.is_ascii() || !letter.is_control());
+        match readable.filter(is_legible) {
+            Some(text) => quote(text.chars(), |letter| !letter.is_control()),
+            None => self.display(ty),
+        }
+    }
+
+    /// As an STL literal of the type, in ASCII.
     pub fn display(&self, ty: Type) -> String {
+        if let Some(bytes) = self.characters(ty) {
+            return quote(bytes.into_iter().map(char::from), |letter| matches!(letter, ' '..='~'));
+        }
         match (self, ty) {
             (&Self::Bits(bits), Type::Elementary(elementary)) => {
                 display_elementary(bits, elementary)
             }
             (Self::Bits(number), _) => number.to_string(),
-            (Self::Bytes(bytes), Type::String(_)) if bytes.len() >= 2 => {
-                quote(&bytes[2..bytes.len().min(2 + usize::from(bytes[1]))])
-            }
             (Self::Bytes(bytes), _) => {
                 let moment = bytes[..]
                     .try_into()
@@ -102,8 +128,7 @@ fn display_elementary(bits: u32, ty: Elementary) -> String {
     let duration = |ms: i64| time::format_duration(ms * 1000);
     match ty {
         Elementary::Bool => if bits == 0 { "FALSE" } else { "TRUE" }.to_owned(),
-        Elementary::Byte => format!("B#16#{bits:02X}"),
-        Elementary::Char => quote(&[bits as u8]),
+        Elementary::Byte | Elementary::Char => format!("B#16#{bits:02X}"),
         Elementary::Word => format!("W#16#{bits:04X}"),
         Elementary::Int => (bits as i16).to_string(),
         Elementary::DInt => (bits as i32).to_string(),
@@ -121,11 +146,11 @@ fn display_elementary(bits: u32, ty: Elementary) -> String {
     }
 }
 
-fn quote(characters: &[u8]) -> String {
-    let escaped = characters.iter().map(|&byte| match byte {
-        b'$' | b'\'' => format!("${}", char::from(byte)),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ => format!("${byte:02X}"),
+fn quote(characters: impl Iterator<Item = char>, is_plain: fn(char) -> bool) -> String {
+    let escaped = characters.map(|character| match character {
+        '$' | '\'' => format!("${character}"),
+        _ if is_plain(character) => character.to_string(),
+        _ => format!("${:02X}", u32::from(character)),
     });
     format!("'{}'", escaped.collect::<String>())
 }

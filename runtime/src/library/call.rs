@@ -3,6 +3,7 @@
 use super::LIBRARY;
 use crate::abi::Extent;
 use crate::data::{Area, Pointer, Type, Width};
+use crate::image::SiteIndex;
 use crate::machine::{Cause, Halted, Machine};
 
 /// BR, or why the block gave up.
@@ -70,7 +71,7 @@ impl Any {
 pub(crate) struct Call<'a> {
     pub machine: &'a mut Machine,
     pub block: u16,
-    pub site: u32,
+    pub site: SiteIndex,
     /// Where the parameter list lies, or the instance.
     base: u32,
     caller_frame: u32,
@@ -81,7 +82,7 @@ pub(crate) struct Call<'a> {
 pub(crate) fn call(
     machine: &mut Machine,
     block: u16,
-    site: u32,
+    site: SiteIndex,
     arguments: [u32; 3],
 ) -> Result<bool, Halted> {
     let entry = &LIBRARY[usize::from(block)];
@@ -105,7 +106,7 @@ impl<'a> Call<'a> {
     pub fn new(
         machine: &'a mut Machine,
         block: u16,
-        site: u32,
+        site: SiteIndex,
         [base, caller_frame, open]: [u32; 3],
     ) -> Self {
         Self { machine, block, site, base, caller_frame, open: [open as u16, (open >> 16) as u16] }

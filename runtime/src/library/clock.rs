@@ -3,21 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::call::{Attempt, Call, Failure, Outcome, require};
-use crate::data::Width;
 use crate::data::time::Moment;
+use crate::data::{Micros, Width};
 
 const HOUR: u64 = 3_600_000_000;
 
-/// A run-time meter, in microseconds.
+/// A run-time meter.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Meter {
-    counted: u64,
-    running_since: Option<u64>,
+    counted: Micros,
+    running_since: Option<Micros>,
 }
 
 impl Meter {
-    pub fn switch(&mut self, is_on: bool, clock: u64) {
-        self.counted += self.running_since.map_or(0, |since| clock.saturating_sub(since));
+    pub fn switch(&mut self, is_on: bool, clock: Micros) {
+        self.counted += self.running_since.map_or(Micros::ZERO, |since| clock - since);
         self.running_since = is_on.then_some(clock);
     }
 }
@@ -52,7 +52,7 @@ fn meter<'a>(call: &'a mut Call) -> Attempt<&'a mut Meter> {
 pub(super) fn set_meter(call: &mut Call) -> Outcome {
     let hours = u64::try_from(call.int(2)?);
     let meter = meter(call)?;
-    meter.counted = hours.or(Err(Failure::Status(0x8081)))? * HOUR;
+    meter.counted = Micros(hours.or(Err(Failure::Status(0x8081)))? * HOUR);
     call.status(0)
 }
 
@@ -64,7 +64,7 @@ pub(super) fn control_meter(call: &mut Call) -> Outcome {
 
 pub(super) fn read_meter(call: &mut Call) -> Outcome {
     let meter = *meter(call)?;
-    let hours = i16::try_from(meter.counted / HOUR);
+    let hours = i16::try_from(meter.counted.0 / HOUR);
     call.write(3, Width::Bit, meter.running_since.is_some().into())?;
     call.write(4, Width::Word, hours.unwrap_or(i16::MAX) as u32)?;
     call.status(if hours.is_ok() { 0 } else { 0x8081 })

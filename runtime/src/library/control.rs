@@ -1,8 +1,9 @@
 //! SFCs that steer the CPU: start information, process images, error masks, the watchdog and STOP.
 
 use super::call::{Attempt, Call, Outcome, require};
-use crate::data::Width;
+use crate::data::{Micros, Width};
 use crate::machine::{Cause, Machine};
+use crate::ob;
 
 /// How often SFC 43 restarts the watchdog in one run of an OB, so that no loop is truly endless.
 const MAX_RETRIGGERS: u8 = 100;
@@ -93,7 +94,13 @@ pub(super) fn retrigger(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn replace_value(call: &mut Call) -> Outcome {
-    require(matches!(call.machine.state.errors.running(), Some((121 | 122, _))), 0x8080)?;
+    require(
+        matches!(
+            call.machine.state.errors.running(),
+            Some((ob::PROGRAMMING_ERROR | ob::ACCESS_ERROR, _))
+        ),
+        0x8080,
+    )?;
     call.machine.state.errors.replacement = Some(call.read(1, Width::DWord)?);
     call.status(0)
 }
@@ -103,14 +110,13 @@ pub(super) fn stop(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn wait(call: &mut Call) -> Outcome {
-    let microseconds = call.int(1)?.max(0) as u64;
+    let time = Micros(call.int(1)?.max(0) as u64);
     let machine = &mut *call.machine;
-    machine.advance_to(machine.state.clock + microseconds);
+    machine.advance_to(machine.state.clock + time);
     // The watchdog does not time a start-up.
-    let is_watched = !matches!(machine.state.run.ob, 100 | 102);
+    let is_watched = !ob::is_startup(machine.state.run.ob);
     if is_watched
-        && machine.state.clock.saturating_sub(machine.state.run.watched_since)
-            > machine.config.max_cycle_time
+        && machine.state.clock - machine.state.run.watched_since > machine.config.max_cycle_time
     {
         machine.overrun(Cause::CycleTime, call.site)?;
     }

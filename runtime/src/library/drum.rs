@@ -1,6 +1,7 @@
 //! SFB 32: a sequencer of up to 16 steps.
 
 use super::call::{Call, Instance, Outcome};
+use crate::machine::Ticks;
 
 pub(super) const INPUTS: &str = "RESET: BOOL; JOG: BOOL; DRUM_EN: BOOL; LST_STEP: BYTE; \
     EVENT1: BOOL := TRUE; EVENT2: BOOL := TRUE; EVENT3: BOOL := TRUE; EVENT4: BOOL := TRUE; \
@@ -48,7 +49,7 @@ fn enter(drum: &mut Drum, step: u8) {
 }
 
 pub(super) fn run(call: &mut Call) -> Outcome {
-    let now = call.machine.tick_count() as i32;
+    let ticks = call.machine.ticks();
     let mut drum: Drum = call.instance()?;
     let (last, is_reset) = (drum.0[LAST_STEP], drum.flag(RESET));
     let error = match () {
@@ -61,8 +62,10 @@ pub(super) fn run(call: &mut Call) -> Outcome {
     if error != 0 {
         return Ok(false);
     }
-    let passed = now.wrapping_sub(drum.dint(PREVIOUS_CALL)) & i32::MAX;
-    drum.set_dint(PREVIOUS_CALL, now);
+    let previous = drum.dint(PREVIOUS_CALL);
+    let previous = if ticks.is_from_before_restart(previous) { 0 } else { previous };
+    let passed = Ticks::between(previous, ticks.now);
+    drum.set_dint(PREVIOUS_CALL, ticks.now);
     let is_jogged = drum.edge(JOG, JOG_MEMORY);
     if is_reset {
         let first = drum.0[FIRST_STEP];

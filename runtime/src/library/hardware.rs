@@ -57,21 +57,15 @@ pub(super) fn no_interrupt(call: &mut Call) -> Outcome {
 }
 
 fn post(call: &mut Call, id: u32, signals: Option<u8>, values: impl IntoIterator<Item = Extent>) {
-    let mut entry = Entry {
-        block: call.block,
-        site: call.site,
-        id,
-        signals,
-        data: [0; MESSAGE_DATA_BYTES],
-        data_length: 0,
-    };
+    let mut entry =
+        Entry { block: call.block, id, signals, data: [0; MESSAGE_DATA_BYTES], data_length: 0 };
     for (slot, &byte) in
         entry.data.iter_mut().zip(values.into_iter().flat_map(|value| call.machine.bytes(value)))
     {
         *slot = byte;
         entry.data_length += 1;
     }
-    call.machine.post(entry);
+    call.machine.post(entry, call.site);
 }
 
 /// The bytes of an associated value. One that cannot be read is left out.

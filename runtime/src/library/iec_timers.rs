@@ -1,6 +1,7 @@
 //! SFB 3-5: the IEC timers.
 
 use super::call::{Call, Instance, Outcome};
+use crate::machine::Ticks;
 
 const INPUT: (usize, u32) = (0, 0);
 const PRESET: usize = 2;
@@ -18,21 +19,26 @@ const FINISHING: u8 = 2;
 
 struct Timer<'a> {
     data: Instance<'a, 22>,
-    now: i32,
+    ticks: Ticks,
 }
 
 impl Timer<'_> {
     fn start(&mut self, state: u8) {
         self.data.0[STATE] = state;
-        self.data.set_dint(STARTED_AT, self.now);
+        self.data.set_dint(STARTED_AT, self.ticks.now);
+        self.data.set_dint(CALLED_AT, self.ticks.now);
     }
 
     /// Updates ET, and goes to `next` when it reaches PT.
     fn count(&mut self, next: u8) {
-        // The system time wraps after 31 bits.
-        let elapsed = self.now.wrapping_sub(self.data.dint(STARTED_AT)) & i32::MAX;
+        let called_at = self.data.dint(CALLED_AT);
+        if self.ticks.is_from_before_restart(called_at) {
+            // It goes on from where it was, as if its last call had been at the restart.
+            self.data.set_dint(STARTED_AT, Ticks::between(called_at, self.data.dint(STARTED_AT)));
+        }
+        let elapsed = Ticks::between(self.data.dint(STARTED_AT), self.ticks.now);
         let preset = self.data.dint(PRESET);
-        self.data.set_dint(CALLED_AT, self.now);
+        self.data.set_dint(CALLED_AT, self.ticks.now);
         self.data.set_dint(ELAPSED, elapsed.min(preset));
         if elapsed >= preset {
             self.data.0[STATE] = next;
@@ -51,8 +57,8 @@ impl Timer<'_> {
 
 /// `step` takes IN and gives Q. A PT of 0 resets the instance, and a negative one is an error.
 fn run(call: &mut Call, step: fn(&mut Timer, bool) -> bool) -> Outcome {
-    let now = call.machine.tick_count() as i32;
-    let mut timer = Timer { data: call.instance()?, now };
+    let ticks = call.machine.ticks();
+    let mut timer = Timer { data: call.instance()?, ticks };
     let (input, preset) = (timer.data.flag(INPUT), timer.data.dint(PRESET));
     if preset <= 0 {
         timer.clear(IDLE);

@@ -1,8 +1,8 @@
 //! SFC 28-34 and 39-42: setting up, cancelling and disabling interrupts.
 
 use super::call::{Attempt, Call, Failure, Outcome, require};
-use crate::data::Width;
 use crate::data::time::Moment;
+use crate::data::{Micros, Width};
 use crate::machine::{ObClass, Repeat};
 
 fn ob_of_class(call: &mut Call, class: ObClass) -> Attempt<u16> {
@@ -39,7 +39,7 @@ pub(super) fn activate_time_of_day(call: &mut Call) -> Outcome {
 fn query(call: &mut Call, class: ObClass) -> Outcome {
     let ob = ob_of_class(call, class)?;
     let machine = &mut *call.machine;
-    let is_starting = matches!(machine.state.run.ob, 100 | 102);
+    let is_starting = crate::ob::is_startup(machine.state.run.ob);
     let is_active = machine.state.schedule.interrupt(ob).due.is_some();
     let bits =
         [is_starting, machine.state.schedule.is_disabled(ob), is_active, false, machine.has_ob(ob)];
@@ -57,7 +57,7 @@ pub(super) fn start_delay(call: &mut Call) -> Outcome {
     let state = &mut call.machine.state;
     let interrupt = state.schedule.interrupt(ob);
     (interrupt.due, interrupt.words) =
-        (Some(state.clock + delay as u64 * 1000), [0, sign, 0, delay as u16]);
+        (Some(state.clock + Micros::from_millis(delay as u64)), [0, sign, 0, delay as u16]);
     call.status(0)
 }
 

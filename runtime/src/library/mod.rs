@@ -82,6 +82,10 @@ impl LibraryBlock {
         parts.collect::<Vec<_>>().join(" ")
     }
 
+    pub fn has_real_parameter(&self) -> bool {
+        self.returns == "REAL" || self.sections.iter().any(|section| section.contains("REAL"))
+    }
+
     /// Whether it reads and writes no other memory, and never stops the CPU.
     pub fn touches_only_its_instance(&self) -> bool {
         self.id.kind.has_instance() && !self.needs_hardware

@@ -1,13 +1,16 @@
 //! What follows a failed check: a mask swallows it, an error OB takes it, or the CPU stops.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
+use super::origin::Origin;
 use super::{Cause, Fault, Halted, Machine, StartInfo};
 use crate::abi::{Check, REGISTER_HOMES};
 use crate::data::{Area, BlockKind, Pointer, Width};
-use crate::image::Location;
+use crate::image::{Location, SiteIndex};
+use crate::ob;
 
-const TIME_ERROR_OB: u16 = 80;
 const PRIORITY_CLASSES: usize = 29;
 
 /// SFC 36's masks and the event status register: programming errors first, then access errors.
@@ -34,10 +37,12 @@ pub(crate) struct Errors {
     /// SFC 44's value for ACCU1.
     pub replacement: Option<u32>,
     count: u64,
-    first: Option<(Cause, u32, u64)>,
+    /// With its scan.
+    first: Option<(Cause, Origin, u64)>,
+    latest_code: Option<u8>,
 }
 
-/// The errors that OB 121, OB 122 or OB 80 kept from stopping the CPU.
+/// The errors that OB 80, 85, 121 or 122 kept from stopping the CPU.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SurvivedErrors {
     pub count: u64,
@@ -46,7 +51,25 @@ pub struct SurvivedErrors {
     pub first_location: Option<Location>,
 }
 
+impl fmt::Display for SurvivedErrors {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { count, first, first_scan, first_location } = self;
+        let plural = if *count == 1 { "" } else { "s" };
+        write!(f, "survived {count} error{plural} through its error OBs. ")?;
+        write!(f, "The first was in scan {first_scan}: {first}")?;
+        first_location.iter().try_for_each(|location| write!(f, "\n  in {location}"))
+    }
+}
+
 impl Errors {
+    pub fn tally(&self) -> (u64, Option<u8>) {
+        (self.count, self.latest_code)
+    }
+
+    pub(super) fn origins(&mut self) -> impl Iterator<Item = &mut Origin> {
+        self.first.iter_mut().map(|(_, origin, _)| origin)
+    }
+
     pub fn new() -> Self {
         Self { active: Vec::with_capacity(3), ..Self::default() }
     }
@@ -70,7 +93,7 @@ impl Machine {
     pub(super) fn raise(
         &mut self,
         check: Check,
-        site: u32,
+        site: SiteIndex,
         details: [u32; 2],
     ) -> Result<(), Halted> {
         let (code, length) = self.classify(check, details);
@@ -81,13 +104,14 @@ impl Machine {
             return Ok(());
         }
         let Some(code) = code else { return Err(self.halt(cause)) };
-        let (class, bit) = (usize::from(code >= 0x40), 1 << (code & 0x1F));
+        let class = usize::from(code >= 0x40);
+        let bit = 1 << (code & 0x1F);
         let masks = self.error_masks();
         if masks.masked[class] & bit != 0 {
             masks.occurred[class] |= bit;
             return Ok(());
         }
-        let ob = 121 + class as u16;
+        let ob = [ob::PROGRAMMING_ERROR, ob::ACCESS_ERROR][class];
         let start_info = StartInfo::synchronous_error(
             ob,
             code,
@@ -100,7 +124,7 @@ impl Machine {
     }
 
     /// The first overrun of a scan calls OB 80, and the second one stops the CPU.
-    pub fn overrun(&mut self, cause: Cause, site: u32) -> Result<(), Halted> {
+    pub fn overrun(&mut self, cause: Cause, site: SiteIndex) -> Result<(), Halted> {
         let run = &mut self.state.run;
         run.overruns += 1;
         if run.overruns > 1 {
@@ -108,7 +132,7 @@ impl Machine {
         }
         run.watched_since = self.state.clock;
         let start_info = StartInfo::cycle_overrun(run.start_info, run.priority, run.ob);
-        self.call_for(TIME_ERROR_OB, start_info, cause, site)
+        self.call_for(ob::TIME_ERROR, start_info, cause, site)
     }
 
     fn call_for(
@@ -116,17 +140,24 @@ impl Machine {
         ob: u16,
         start_info: StartInfo,
         cause: Cause,
-        site: u32,
+        site: SiteIndex,
     ) -> Result<(), Halted> {
         let is_running = self.state.errors.active.iter().any(|active| active.ob == ob);
         if is_running || !self.has_ob(ob) {
             return Err(self.halt(cause));
         }
-        let errors = &mut self.state.errors;
-        errors.pending = Some((ob, start_info));
-        errors.count += 1;
-        errors.first.get_or_insert((cause, site, self.state.scan));
+        self.state.errors.pending = Some((ob, start_info));
+        self.survive(cause, Some(site));
         Ok(())
+    }
+
+    /// Counts an error that an OB takes.
+    pub fn survive(&mut self, cause: Cause, site: Option<SiteIndex>) {
+        let errors = &mut self.state.errors;
+        let origin = site.map_or(Origin::Settled(None), Origin::Site);
+        errors.count += 1;
+        errors.first.get_or_insert((cause, origin, self.state.scan));
+        errors.latest_code = if let Cause::Check { code, .. } = cause { code } else { None };
     }
 
     /// The error code, and for an access the length of what it missed.
@@ -197,7 +228,7 @@ impl Machine {
         };
         self.bytes_mut(REGISTER_HOMES)
             .copy_from_slice(interruption.registers.map(u32::to_le_bytes).as_flattened());
-        let (budget, spent) = (self.image.sizes.watchdog, &mut self.state.run.spent_in_error_obs);
+        let (budget, spent) = (self.image.sizes().watchdog, &mut self.state.run.spent_in_error_obs);
         *spent = spent.saturating_add(budget.saturating_sub(budget_left));
         if *spent > budget {
             return Err(self.halt(Cause::Check {
@@ -211,8 +242,8 @@ impl Machine {
     }
 
     pub fn survived_errors(&self) -> Option<SurvivedErrors> {
-        let (cause, site, first_scan) = self.state.errors.first?;
-        let first_location = self.image.locations(site).next();
+        let &(cause, ref origin, first_scan) = self.state.errors.first.as_ref()?;
+        let first_location = origin.location(&self.image);
         Some(SurvivedErrors {
             count: self.state.errors.count,
             first: self.describe(cause),

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Machine;
 use crate::abi::Check;
-use crate::data::time::format_duration;
-use crate::data::{Address, Area, BlockKind, Pointer, Width};
+use crate::data::{Address, Area, BlockKind, Micros, Pointer, Width};
 use crate::image::Location;
 use crate::library::LIBRARY;
 
@@ -56,8 +55,7 @@ pub struct Halt {
     pub kind: HaltKind,
     /// `None` during a restart.
     pub scan: Option<u64>,
-    /// In microseconds since power-on.
-    pub time: u64,
+    pub time: Micros,
     /// The statement, and then each call that led to it.
     pub chain: Vec<Location>,
 }
@@ -72,7 +70,7 @@ impl fmt::Display for Fault {
 impl fmt::Display for Halt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let when = match self.scan {
-            Some(scan) => format!("in scan {scan}, at {}", format_duration(self.time as i64)),
+            Some(scan) => format!("in scan {scan}, at {}", self.time),
             None => "during start-up".to_owned(),
         };
         match &self.kind {
@@ -126,7 +124,7 @@ impl Machine {
                 };
             }
             Cause::CycleTime => {
-                let limit = format_duration(self.config.max_cycle_time as i64);
+                let limit = self.config.max_cycle_time;
                 format!("the scan took longer than the maximum cycle time of {limit}")
             }
             Cause::MissingOb(number) => {
@@ -152,7 +150,7 @@ impl Machine {
         length: u32,
         code: Option<u8>,
     ) -> String {
-        let sizes = &self.image.sizes;
+        let sizes = self.image.sizes();
         match check {
             Check::Access { width, is_write } => {
                 describe_access(Pointer(first), second as u16, width, is_write, length, code)

@@ -6,9 +6,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Machine;
+use super::origin::Origin;
 use crate::abi::Service;
-use crate::data::time::format_duration;
-use crate::image::{Image, Location, Request};
+use crate::data::Micros;
+use crate::image::{Image, Location, Request, SiteIndex};
 use crate::library::LIBRARY;
 
 const CAPACITY: usize = 256;
@@ -19,17 +20,16 @@ pub(crate) const MESSAGE_DATA_BYTES: usize = 12;
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub block: u16,
-    pub site: u32,
     pub id: u32,
     pub signals: Option<u8>,
     pub data: [u8; MESSAGE_DATA_BYTES],
     pub data_length: u8,
 }
 
-/// Keeps the newest entries, each with its scan and its time.
+/// Keeps the newest entries, each with its origin, its scan and its time.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Buffer {
-    entries: VecDeque<(Entry, u64, u64)>,
+    entries: VecDeque<(Entry, Origin, u64, Micros)>,
     pub total: u64,
     /// The EV_IDs of the SFC 17 and SFC 18 alarms that have come and not gone.
     standing: Vec<u32>,
@@ -49,6 +49,10 @@ impl Buffer {
         }
     }
 
+    pub(super) fn origins(&mut self) -> impl Iterator<Item = &mut Origin> {
+        self.entries.iter_mut().map(|(_, origin, ..)| origin)
+    }
+
     /// Whether the alarm's signal differs from the last one. With too many standing, every signal does.
     pub fn alarm_changed(&mut self, id: u32, signal: bool) -> bool {
         match (self.standing.binary_search(&id), signal) {
@@ -66,8 +70,7 @@ impl Buffer {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Message {
     pub scan: u64,
-    /// In microseconds since power-on.
-    pub time: u64,
+    pub time: Micros,
     /// The system block that sent it.
     pub sender: &'static str,
     /// EV_ID, or SFC 52's EVENTN.
@@ -80,7 +83,7 @@ pub struct Message {
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = format_duration(self.time as i64);
+        let time = self.time;
         write!(f, "scan {}, at {time}: {} 16#{:X}", self.scan, self.sender, self.id)?;
         match self.signals {
             Some(0) => f.write_str(" went")?,
@@ -99,25 +102,26 @@ impl fmt::Display for Message {
 }
 
 impl Machine {
-    pub fn post(&mut self, entry: Entry) {
+    pub fn post(&mut self, entry: Entry, site: SiteIndex) {
         let buffer = &mut self.state.messages;
         if buffer.entries.len() == CAPACITY {
             buffer.entries.pop_front();
         }
-        buffer.entries.push_back((entry, self.state.scan, self.state.clock));
+        buffer.entries.push_back((entry, Origin::Site(site), self.state.scan, self.state.clock));
         buffer.total += 1;
     }
 
     pub fn messages(&self) -> Vec<Message> {
-        let messages = self.state.messages.entries.iter().map(|&(entry, scan, time)| Message {
-            scan,
-            time,
-            sender: LIBRARY.get(usize::from(entry.block)).map_or("", |block| block.name),
-            id: entry.id,
-            signals: entry.signals,
-            data: entry.data.iter().take(entry.data_length.into()).copied().collect(),
-            location: self.image.locations(entry.site).next(),
-        });
+        let messages =
+            self.state.messages.entries.iter().map(|&(entry, ref origin, scan, time)| Message {
+                scan,
+                time,
+                sender: LIBRARY.get(usize::from(entry.block)).map_or("", |block| block.name),
+                id: entry.id,
+                signals: entry.signals,
+                data: entry.data.iter().take(entry.data_length.into()).copied().collect(),
+                location: origin.location(&self.image),
+            });
         messages.collect()
     }
 }

@@ -4,6 +4,7 @@ mod errors;
 mod halt;
 mod memory;
 mod messages;
+mod origin;
 mod pool;
 mod schedule;
 mod start_info;
@@ -24,14 +25,25 @@ pub(crate) use start_info::StartInfo;
 pub(crate) use timers::RetainedTimer;
 
 use crate::abi::Service;
+use crate::data::Micros;
 use crate::data::time::Moment;
-use crate::image::{Image, Request};
+use crate::image::{Image, Request, SiteIndex};
 use crate::library;
 use crate::native::MarkLease;
 use crate::{CpuConfig, Hooks};
 
 /// The half periods of the clock memory's eight bits, in milliseconds.
 const CLOCK_HALF_PERIODS_MS: [u64; 8] = [50, 100, 200, 250, 400, 500, 800, 1000];
+
+/// A recording replays under the rules that it was made under.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Rules {
+    #[default]
+    Current,
+    /// Forces hold only their own address, and only around OB 1. An IEC timer takes a restart for
+    /// the wrap of the system time. A deleted data block stays deleted in any program.
+    RecordingVersion1,
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Machine {
@@ -43,20 +55,21 @@ pub(crate) struct Machine {
     pub memory: Vec<u8>,
     pub state: State,
     pub hooks: Hooks,
+    pub rules: Rules,
     /// Why the code is unwinding.
     cause: Option<Cause>,
     /// The sites that it has unwound through, innermost first.
-    chain: Vec<u32>,
+    chain: Vec<SiteIndex>,
 }
 
 /// What a CPU remembers outside its arena.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    /// Microseconds since power-on.
-    pub clock: u64,
+    /// The time since power-on.
+    pub clock: Micros,
     /// The date and time at power-on, which SFC 0 moves.
     pub epoch: Moment,
-    pub restarted_at: u64,
+    pub restarted_at: Micros,
     pub scan: u64,
     pub run: ObRun,
     pub last_startup: StartInfo,
@@ -68,6 +81,25 @@ pub(crate) struct State {
     pub meters: [library::Meter; 8],
 }
 
+const TICK_MASK: u32 = 0x7FFF_FFFF;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Ticks {
+    pub now: i32,
+    may_have_wrapped: bool,
+}
+
+impl Ticks {
+    /// Data blocks outlive a restart, and the system time does not.
+    pub fn is_from_before_restart(self, reading: i32) -> bool {
+        reading > self.now && !self.may_have_wrapped
+    }
+
+    pub fn between(earlier: i32, later: i32) -> i32 {
+        later.wrapping_sub(earlier) & TICK_MASK as i32
+    }
+}
+
 /// One run of one OB.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct ObRun {
@@ -75,7 +107,7 @@ pub(crate) struct ObRun {
     pub priority: u8,
     pub start_info: StartInfo,
     /// When the cycle watchdog was last started.
-    pub watched_since: u64,
+    pub watched_since: Micros,
     pub overruns: u8,
     pub retriggers: u8,
     pub budget_is_refilled: bool,
@@ -88,7 +120,7 @@ impl Machine {
     pub fn new(image: Arc<Image>, config: Arc<CpuConfig>) -> Self {
         let state = State {
             epoch: config.start_date,
-            timers: timers::Timers::new(image.sizes.timers),
+            timers: timers::Timers::new(image.sizes().timers),
             schedule: schedule::Schedule::new(),
             errors: errors::Errors::new(),
             messages: messages::Buffer::new(&image),
@@ -96,7 +128,7 @@ impl Machine {
             ..State::default()
         };
         let memory = vec![0; image.layout.size() as usize];
-        let chain = Vec::with_capacity(image.sizes.call_depth as usize * 2);
+        let chain = Vec::with_capacity(image.sizes().call_depth as usize * 2);
         let mut machine = Self {
             image,
             config,
@@ -104,6 +136,7 @@ impl Machine {
             memory,
             state,
             hooks: Hooks::default(),
+            rules: Rules::default(),
             cause: None,
             chain,
         };
@@ -113,21 +146,35 @@ impl Machine {
     }
 
     pub fn now(&self) -> Moment {
-        Moment(self.state.epoch.0 + (self.state.clock / 1000) as i64)
+        Moment(self.state.epoch.0 + self.state.clock.millis() as i64)
     }
 
     /// The system time of SFC 64, which starts at 0 with each restart and again after 2^31 - 1 ms.
     pub fn tick_count(&self) -> u32 {
-        (self.state.clock.saturating_sub(self.state.restarted_at) / 1000) as u32 & 0x7FFF_FFFF
+        self.since_restart().millis() as u32 & TICK_MASK
+    }
+
+    fn since_restart(&self) -> Micros {
+        self.state.clock - self.state.restarted_at
+    }
+
+    /// The system time, for a block that keeps readings of it in its instance.
+    pub fn ticks(&self) -> Ticks {
+        let has_wrapped = self.since_restart().millis() > TICK_MASK.into();
+        Ticks {
+            now: self.tick_count() as i32,
+            may_have_wrapped: has_wrapped || self.rules == Rules::RecordingVersion1,
+        }
     }
 
     /// Moves the clock on, unless it is past `time` already.
-    pub fn advance_to(&mut self, time: u64) {
+    pub fn advance_to(&mut self, time: Micros) {
         self.state.clock = self.state.clock.max(time);
-        let (clock, layout) = (self.state.clock, &self.image.layout);
+        let clock = self.state.clock;
+        let layout = &self.image.layout;
         self.state.timers.expire(clock, &mut self.memory[layout.timers.range()]);
         if let Some(byte) = self.config.clock_byte {
-            let phases = CLOCK_HALF_PERIODS_MS.map(|half| (clock / (half * 1000)) as u8 & 1);
+            let phases = CLOCK_HALF_PERIODS_MS.map(|half| (clock.0 / (half * 1000)) as u8 & 1);
             let bits = phases.iter().rev().fold(0, |bits, phase| bits << 1 | phase);
             self.memory[layout.flags.start as usize + usize::from(byte)] = bits;
         }
@@ -135,7 +182,8 @@ impl Machine {
 
     /// The one door through which both engines reach the runtime.
     pub fn request(&mut self, site: u32, arguments: [u32; 3]) -> Result<u32, Halted> {
-        let result = match self.image.sites.get(site as usize).map(|site| site.request) {
+        let site = SiteIndex(site);
+        let result = match self.image.sites.get(site.position()).map(|site| site.request) {
             Some(Request::Service(service)) => self.serve(service, site, arguments),
             Some(Request::Check(check)) => {
                 self.raise(check, site, [arguments[0], arguments[1]]).map(|()| 0)
@@ -148,7 +196,12 @@ impl Machine {
         result
     }
 
-    fn serve(&mut self, service: Service, site: u32, [a, b, c]: [u32; 3]) -> Result<u32, Halted> {
+    fn serve(
+        &mut self,
+        service: Service,
+        site: SiteIndex,
+        [a, b, c]: [u32; 3],
+    ) -> Result<u32, Halted> {
         let done = |()| 0;
         let clock = self.state.clock;
         let statuses = &mut self.memory[self.image.layout.timers.range()];
@@ -162,8 +215,8 @@ impl Machine {
             Service::Copy => self.copy(a, b, c).map(done),
             Service::WroteIo => self.wrote_io(a, b).map(done),
             Service::Sleep => {
-                self.state.run.watched_since += u64::from(a) * 1000;
-                self.advance_to(clock + u64::from(a) * 1000);
+                self.state.run.watched_since += Micros::from_millis(a.into());
+                self.advance_to(clock + Micros::from_millis(a.into()));
                 Some(0)
             }
             Service::Library(block) => {
@@ -184,7 +237,7 @@ impl Machine {
             Service::ReplacedAccu => Some(self.state.errors.replacement.take().unwrap_or(a)),
             Service::RefilledBudget => {
                 let is_refilled = std::mem::take(&mut self.state.run.budget_is_refilled);
-                Some(if is_refilled { self.image.sizes.watchdog } else { a })
+                Some(if is_refilled { self.image.sizes().watchdog } else { a })
             }
         };
         // Compiled code checks its arguments first, so only a damaged program gets a `None`.

@@ -7,6 +7,7 @@ use jiff::Span;
 use serde::{Deserialize, Serialize};
 
 use super::{Machine, StartInfo};
+use crate::data::Micros;
 use crate::data::time::Moment;
 
 /// What starts an OB.
@@ -111,7 +112,7 @@ impl Repeat {
 pub(crate) struct Interrupt {
     pub ob: u16,
     /// The clock at which it runs next.
-    pub due: Option<u64>,
+    pub due: Option<Micros>,
     /// The four words of its start information that depend on the OB.
     pub words: [u16; 4],
     /// For a time-of-day interrupt that has been set.
@@ -122,8 +123,8 @@ pub(crate) struct Interrupt {
 pub(crate) struct Schedule {
     /// One for each of OB 10 to OB 47.
     interrupts: Vec<Interrupt>,
-    /// Nothing is due before this.
-    quiet_until: u64,
+    /// When the first of them is due, or 0 if that is not known.
+    quiet_until: Micros,
     /// A bit for each OB that SFC 39 has disabled.
     pub disabled: u128,
 }
@@ -131,7 +132,7 @@ pub(crate) struct Schedule {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Due {
     pub ob: u16,
-    pub time: u64,
+    pub time: Micros,
     pub start_info: StartInfo,
 }
 
@@ -144,7 +145,7 @@ impl Schedule {
     }
 
     pub fn interrupt(&mut self, ob: u16) -> &mut Interrupt {
-        self.quiet_until = 0;
+        self.quiet_until = Micros::ZERO;
         &mut self.interrupts[usize::from(ob - TIMED_OBS.start())]
     }
 
@@ -163,9 +164,9 @@ impl Machine {
         configured.or(ObClass::of(ob).map(|class| class.priority(ob))).unwrap_or(1)
     }
 
-    fn period_of(&self, ob: u16) -> u64 {
+    fn period_of(&self, ob: u16) -> Micros {
         let configured = self.config.interrupts.get(&ob).and_then(|config| config.period);
-        configured.unwrap_or(CYCLIC_PERIODS_MS[usize::from(ob - 30)] * 1000)
+        configured.unwrap_or(Micros::from_millis(CYCLIC_PERIODS_MS[usize::from(ob - 30)]))
     }
 
     /// Starts the configured interrupts afresh, and forgets those that the program had asked for.
@@ -177,7 +178,7 @@ impl Machine {
             if ObClass::of(ob) == Some(ObClass::Cyclic) && self.has_ob(ob) {
                 let period = self.period_of(ob);
                 interrupt.due = Some(self.state.clock + period + config.phase);
-                interrupt.words = [0, (config.phase / 1000) as u16, 0, (period / 1000) as u16];
+                interrupt.words = [0, config.phase.millis() as u16, 0, period.millis() as u16];
             }
             *self.state.schedule.interrupt(ob) = interrupt;
             self.activate_time_of_day(ob, self.now());
@@ -190,8 +191,9 @@ impl Machine {
         let interrupt = self.state.schedule.interrupt(ob);
         let (start, repeat) = interrupt.calendar?;
         interrupt.words = [0, repeat as u16, 0, 0];
-        interrupt.due =
-            repeat.next(start, earliest).map(|moment| (moment.0 - epoch.0).max(0) as u64 * 1000);
+        interrupt.due = repeat
+            .next(start, earliest)
+            .map(|moment| Micros::from_millis((moment.0 - epoch.0).max(0) as u64));
         interrupt.due.map(drop)
     }
 
@@ -205,27 +207,33 @@ impl Machine {
         }
     }
 
-    /// Takes the next interrupt that is due before `limit`: the earliest, and then the most urgent.
-    pub fn take_due(&mut self, limit: u64) -> Option<Due> {
-        if limit <= self.state.schedule.quiet_until {
-            return None;
+    /// When the next interrupt is due, if that is before `limit`.
+    #[inline]
+    pub fn first_due(&mut self, limit: Micros) -> Option<Micros> {
+        let schedule = &mut self.state.schedule;
+        if schedule.quiet_until == Micros::ZERO {
+            let times = schedule.interrupts.iter().filter_map(|interrupt| interrupt.due);
+            schedule.quiet_until = times.min().unwrap_or(Micros::MAX);
         }
-        let pending = self.state.schedule.interrupts.iter().filter_map(|interrupt| {
-            Some((
-                interrupt.due?,
-                Reverse(self.priority_of(interrupt.ob)),
-                interrupt.ob,
-                interrupt.words,
-            ))
-        });
-        let first = pending.min();
-        self.state.schedule.quiet_until = first.map_or(u64::MAX, |(time, ..)| time);
-        let (time, Reverse(priority), ob, words) = first.filter(|&(time, ..)| time < limit)?;
+        Some(schedule.quiet_until).filter(|&due| due < limit)
+    }
+
+    /// Takes the next interrupt that is due before `limit`: the earliest, and then the most urgent.
+    #[inline]
+    pub fn take_due(&mut self, limit: Micros) -> Option<Due> {
+        let time = self.first_due(limit)?;
+        self.take_due_at(time)
+    }
+
+    fn take_due_at(&mut self, time: Micros) -> Option<Due> {
+        let due = self.state.schedule.interrupts.iter().filter(|other| other.due == Some(time));
+        let ranked = due.map(|due| (Reverse(self.priority_of(due.ob)), due.ob, due.words));
+        let (Reverse(priority), ob, words) = ranked.min()?;
         let class = ObClass::of(ob)?;
         self.state.schedule.interrupt(ob).due =
             (class == ObClass::Cyclic).then(|| time + self.period_of(ob));
         if class == ObClass::TimeOfDay {
-            self.activate_time_of_day(ob, Moment(self.state.epoch.0 + (time / 1000) as i64 + 1));
+            self.activate_time_of_day(ob, Moment(self.state.epoch.0 + time.millis() as i64 + 1));
         }
         // The event numbers of OB 35 and its like read as BCD: 16#36 is the sixth of the thirties.
         let event = if class == ObClass::Hardware { 0x41 } else { (ob / 10) << 4 | (ob % 10 + 1) };

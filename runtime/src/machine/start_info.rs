@@ -48,7 +48,7 @@ impl StartInfo {
             Check::Number(_) => (0, details[0]),
             _ => (0, 0),
         };
-        let class = if ob == 121 { 0x2500 } else { 0x2900 };
+        let class = if ob == crate::ob::PROGRAMMING_ERROR { 0x2500 } else { 0x2900 };
         let words =
             [block_type << 8 | area, register as u16, block.map_or(0, |block| block.number), 0];
         Self::new(class | u16::from(code), priority, ob, words)

@@ -5,24 +5,24 @@ use serde::{Deserialize, Serialize};
 
 use crate::abi::TimerKind;
 use crate::abi::timer::{OUTPUT, RUNNING, START_RLO};
-use crate::data::bcd;
 use crate::data::time::{S5_BASES_MS, decode_s5time};
+use crate::data::{Micros, bcd};
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 struct Timer {
-    /// While it runs, the clock at which it expires. Otherwise the microseconds that were left.
-    time: u64,
+    /// While it runs, the clock at which it expires. Otherwise the time that was left.
+    time: Micros,
     is_running: bool,
     base: u8,
     output_at_expiry: bool,
 }
 
 impl Timer {
-    fn left(&self, clock: u64) -> u64 {
-        if self.is_running { self.time.saturating_sub(clock) } else { self.time }
+    fn left(&self, clock: Micros) -> Micros {
+        if self.is_running { self.time - clock } else { self.time }
     }
 
-    fn stop(&mut self, status: &mut u8, left: u64, output: bool) {
+    fn stop(&mut self, status: &mut u8, left: Micros, output: bool) {
         (self.time, self.is_running) = (left, false);
         *status = *status & !(RUNNING | OUTPUT) | if output { OUTPUT } else { 0 };
     }
@@ -32,7 +32,7 @@ impl Timer {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct RetainedTimer {
     status: u8,
-    microseconds_left: u64,
+    microseconds_left: Micros,
     base: u8,
     output_at_expiry: bool,
 }
@@ -41,14 +41,14 @@ pub(crate) struct RetainedTimer {
 pub(crate) struct Timers {
     timers: Vec<Timer>,
     /// No timer expires before this.
-    next_expiry: u64,
+    next_expiry: Micros,
     /// No timer from this number on has been started.
     used: usize,
 }
 
 impl Timers {
     pub fn new(count: u32) -> Self {
-        Self { timers: vec![Timer::default(); count as usize], next_expiry: u64::MAX, used: 0 }
+        Self { timers: vec![Timer::default(); count as usize], next_expiry: Micros::MAX, used: 0 }
     }
 
     pub fn start(
@@ -58,7 +58,7 @@ impl Timers {
         kind: TimerKind,
         rlo: bool,
         preset: u32,
-        clock: u64,
+        clock: Micros,
     ) -> Option<()> {
         let (timer, status) =
             (self.timers.get_mut(number as usize)?, statuses.get_mut(number as usize)?);
@@ -77,7 +77,7 @@ impl Timers {
             _ => return Some(()),
         };
         *timer = Timer {
-            time: clock + u64::from(decode_s5time(preset)?) * 1000,
+            time: clock + Micros::from_millis(decode_s5time(preset)?.into()),
             is_running: true,
             base: (preset >> 12) as u8 & 3,
             output_at_expiry: matches!(kind, TimerKind::OnDelay | TimerKind::RetentiveOnDelay),
@@ -91,34 +91,36 @@ impl Timers {
 
     pub fn reset(&mut self, number: u32, statuses: &mut [u8]) -> Option<()> {
         let timer = self.timers.get_mut(number as usize)?;
-        timer.stop(statuses.get_mut(number as usize)?, 0, false);
+        timer.stop(statuses.get_mut(number as usize)?, Micros::ZERO, false);
         Some(())
     }
 
     /// The count that is left, rounded up: in binary, or in BCD with its time base.
-    pub fn read(&self, number: u32, clock: u64, as_bcd: bool) -> Option<u32> {
+    pub fn read(&self, number: u32, clock: Micros, as_bcd: bool) -> Option<u32> {
         let timer = self.timers.get(number as usize)?;
-        let count =
-            timer.left(clock).div_ceil(u64::from(S5_BASES_MS[usize::from(timer.base & 3)]) * 1000)
-                as u32;
+        let count = timer
+            .left(clock)
+            .0
+            .div_ceil(u64::from(S5_BASES_MS[usize::from(timer.base & 3)]) * 1000)
+            as u32;
         Some(if as_bcd { u32::from(timer.base) << 12 | bcd::encode(count) } else { count })
     }
 
-    pub fn expire(&mut self, clock: u64, statuses: &mut [u8]) {
+    pub fn expire(&mut self, clock: Micros, statuses: &mut [u8]) {
         if clock < self.next_expiry {
             return;
         }
-        self.next_expiry = u64::MAX;
+        self.next_expiry = Micros::MAX;
         for (timer, status) in self.timers.iter_mut().zip(statuses).take(self.used) {
             if timer.is_running && timer.time <= clock {
-                timer.stop(status, 0, timer.output_at_expiry);
+                timer.stop(status, Micros::ZERO, timer.output_at_expiry);
             } else if timer.is_running {
                 self.next_expiry = self.next_expiry.min(timer.time);
             }
         }
     }
 
-    pub fn retained(&self, statuses: &[u8], clock: u64) -> impl Iterator<Item = RetainedTimer> {
+    pub fn retained(&self, statuses: &[u8], clock: Micros) -> impl Iterator<Item = RetainedTimer> {
         self.timers.iter().zip(statuses).map(move |(timer, &status)| RetainedTimer {
             status,
             microseconds_left: timer.left(clock),
@@ -127,10 +129,10 @@ impl Timers {
         })
     }
 
-    pub fn restore(&mut self, retained: &[RetainedTimer], statuses: &mut [u8], clock: u64) {
+    pub fn restore(&mut self, retained: &[RetainedTimer], statuses: &mut [u8], clock: Micros) {
         for ((timer, status), kept) in self.timers.iter_mut().zip(statuses).zip(retained) {
             let is_running = kept.status & RUNNING != 0;
-            let time = kept.microseconds_left.saturating_add(if is_running { clock } else { 0 });
+            let time = kept.microseconds_left + if is_running { clock } else { Micros::ZERO };
             (*timer, *status) = (
                 Timer {
                     time,
@@ -141,7 +143,8 @@ impl Timers {
                 kept.status,
             );
         }
-        (self.next_expiry, self.used) = (0, self.used.max(retained.len()));
+        self.next_expiry = Micros::ZERO;
+        self.used = self.used.max(retained.len());
     }
 
     /// Clears the timers from `first` on, as a restart does with those that are not retentive.

@@ -5,9 +5,10 @@ use std::io::Cursor;
 use calamine::{Data, Reader, Xlsx};
 use dbase::encoding::EncodingRs;
 use dbase::{FieldValue, ReaderBuilder};
+use stlc_runtime::data::CodePage;
 
 use crate::limits;
-use crate::source::CodePage;
+use crate::source::text::encoding_of;
 
 /// The headings of the four cells in TIA's English and German exports.
 const HEADINGS: [&[&str]; 4] = [
@@ -78,9 +79,9 @@ pub(in crate::source) fn dbase_records(bytes: &[u8]) -> &[u8] {
 
 pub(in crate::source) fn dbase_as_text(
     bytes: &[u8],
-    code_page: CodePage,
+    legacy: Option<CodePage>,
 ) -> Result<String, String> {
-    let encoding = EncodingRs::from(code_page.encoding_of(dbase_records(bytes)));
+    let encoding = EncodingRs::from(encoding_of(legacy, dbase_records(bytes)));
     let mut reader = ReaderBuilder::new()
         .with_encoding(encoding)
         .build(Cursor::new(bytes))

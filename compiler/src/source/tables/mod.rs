@@ -25,8 +25,6 @@ pub(super) enum TableFormat {
 #[derive(Debug, Clone)]
 pub struct Row {
     pub symbol: Symbol,
-    /// A .seq table has no types, so its symbols take theirs from the address.
-    pub states_type: bool,
     pub span: Span,
 }
 
@@ -98,9 +96,13 @@ impl Cells<'_> {
         let target = target(address, declared)
             .map_err(|reason| diagnostics.add(Code::BadSymbolTable, span, reason))
             .ok()?;
-        let symbol =
-            Symbol { name: name.trim_matches('"').to_owned(), target, comment: comment.to_owned() };
-        Some(Row { symbol, states_type: declared.is_some(), span })
+        let symbol = Symbol {
+            name: name.trim_matches('"').to_owned(),
+            target,
+            states_type: declared.is_some(),
+            comment: comment.to_owned(),
+        };
+        Some(Row { symbol, span })
     }
 }
 

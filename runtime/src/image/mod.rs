@@ -1,14 +1,21 @@
 //! Everything in a built program but its code: enough to run, watch and explain it without sources.
 
+mod indices;
+mod seal;
+
 use std::fmt;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use indices::{BlockIndex, FileIndex, LineIndex, SiteIndex, StatementIndex};
+pub(crate) use seal::{HEADER_BYTES, unseal};
+pub use seal::{checksum, seal};
+
 use crate::abi::{self, Check, Descriptor, Extent, Layout, Service, Sizes};
-use crate::data::{BlockId, BlockKind, Elementary, fold_case};
+use crate::data::{Address, BlockId, BlockKind, Elementary, fold_case};
 use crate::library::LIBRARY;
-use crate::{FIRST_DRIVER_OB, LoadError, TagTable};
+use crate::settings::Settings;
+use crate::{Tag, TagTable, ob};
 
 /// No arena is larger, which leaves room for 4,000 data blocks of the greatest size.
 pub const MAX_ARENA_BYTES: u32 = 256 << 20;
@@ -18,17 +25,25 @@ pub const MAX_FILE_BYTES: u64 = 1 << 30;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Image {
-    pub sizes: Sizes,
+    /// What it was built with.
+    pub settings: Settings,
+    /// Of what the program does. Every build of it has the same.
+    pub fingerprint: u32,
     pub layout: Layout,
     /// The cells of [`Layout::parameter_lists`].
     pub parameter_lists: Vec<u32>,
     /// In order of their numbers.
     pub data_blocks: Vec<DataBlock>,
+    pub can_delete_data_blocks: bool,
+    /// In order of their numbers.
     pub obs: Vec<Ob>,
     pub blocks: Vec<CodeBlock>,
     /// How many bytes of I and of Q the program can write without telling the runtime.
     pub written_io: [u32; 2],
+    /// Named from the folder that holds them all.
     pub files: Vec<String>,
+    /// That folder, as the user named it. Only a build with statements has it.
+    pub folder: String,
     pub lines: Vec<SourceLine>,
     pub sites: Vec<Site>,
     pub stub_calls: Vec<StubCall>,
@@ -49,7 +64,7 @@ pub struct DataBlock {
     pub attributes: DataBlockAttributes,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DataBlockAttributes {
     pub read_only: bool,
     /// In load memory alone, where only SFC 20 can read it.
@@ -106,7 +121,7 @@ impl CodeBlock {
 
     /// Whether the compiler wrote it, to call a block for a test.
     pub fn is_driver(&self) -> bool {
-        self.id.kind == BlockKind::Ob && self.id.number >= FIRST_DRIVER_OB
+        self.id.kind == BlockKind::Ob && self.id.number >= ob::FIRST_DRIVER
     }
 }
 
@@ -124,21 +139,46 @@ impl fmt::Display for CodeBlock {
 pub struct StubCall {
     pub block: CodeBlock,
     /// The elementary parameters, in the order of the parameter list.
-    pub parameters: Vec<(String, Elementary)>,
+    pub parameters: Vec<StubParameter>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StubParameter {
+    pub name: String,
+    /// That of its actual.
+    pub ty: Elementary,
+    /// Where its actual lies, if that is one fixed place.
+    pub actual: Option<Address>,
+}
+
+impl StubCall {
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.parameters.iter().position(|parameter| fold_case(&parameter.name) == fold_case(name))
+    }
+}
+
+impl StubParameter {
+    /// It takes values as its actual does.
+    pub fn tag(&self, tags: &TagTable) -> Tag {
+        let is_plain = self.ty == Elementary::of_width(self.ty.width());
+        match self.actual.filter(|_| is_plain) {
+            Some(address) => Tag { name: self.name.clone(), ..tags.tag_at(address) },
+            None => tags.stand_in(&self.name, self.ty.into()),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SourceLine {
-    pub file: u32,
+    pub file: FileIndex,
     pub number: u32,
-    pub block: u32,
+    pub block: BlockIndex,
     pub text: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Statement {
-    /// An index into [`Image::lines`].
-    pub line: u32,
+    pub line: LineIndex,
     /// Its network's number in its block, from 1. Before the first network, 0.
     pub network: u32,
     pub class: OperationClass,
@@ -167,10 +207,10 @@ pub enum Decision {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {
     pub request: Request,
-    /// An index into [`Image::lines`]. Code that the compiler made up has none.
-    pub line: Option<u32>,
+    /// Code that the compiler made up has none.
+    pub line: Option<LineIndex>,
     /// The earlier site of the call, if the site's block was inlined into its caller.
-    pub inlined_at: Option<u32>,
+    pub inlined_at: Option<SiteIndex>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -183,7 +223,7 @@ pub enum Request {
 }
 
 /// A line of a block, in words.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
     pub block: String,
     pub file: String,
@@ -198,8 +238,18 @@ impl fmt::Display for Location {
 }
 
 impl Image {
+    pub fn sizes(&self) -> &Sizes {
+        &self.settings.compile.sizes
+    }
+
     pub fn ob(&self, number: u16) -> Option<&Ob> {
-        self.obs.iter().find(|ob| ob.number == number)
+        let index = self.obs.binary_search_by_key(&number, |ob| ob.number).ok()?;
+        Some(&self.obs[index])
+    }
+
+    pub fn block_named(&self, name: &str) -> Option<BlockIndex> {
+        let position = self.blocks.iter().position(|block| block.is_named(name))?;
+        Some(BlockIndex(position as u32))
     }
 
     pub fn data_block(&self, number: u16) -> Option<&DataBlock> {
@@ -207,27 +257,38 @@ impl Image {
         Some(&self.data_blocks[index])
     }
 
-    pub fn line_of(&self, statement: u32) -> &SourceLine {
-        &self.lines[self.statements[statement as usize].line as usize]
+    pub fn line_of(&self, statement: StatementIndex) -> &SourceLine {
+        &self[self[statement].line]
     }
 
-    pub fn block_at(&self, site: u32) -> Option<BlockId> {
-        let line = self.sites.get(site as usize)?.line?;
-        Some(self.blocks[self.lines[line as usize].block as usize].id)
+    pub fn block_at(&self, site: SiteIndex) -> Option<BlockId> {
+        let line = self.sites.get(site.position())?.line?;
+        Some(self[self[line].block].id)
     }
 
     /// The site's own line, and then the calls through which it was inlined.
-    pub fn locations(&self, site: u32) -> impl Iterator<Item = Location> {
-        let at = |site: u32| self.sites.get(site as usize);
+    pub fn locations(&self, site: SiteIndex) -> impl Iterator<Item = Location> {
+        let at = |site: SiteIndex| self.sites.get(site.position());
         let sites = std::iter::successors(at(site), move |site| at(site.inlined_at?));
-        sites.filter_map(|site| Some(self.location(site.line?)))
+        sites.filter_map(|site| Some(self.location(&self[site.line?])))
     }
 
-    pub fn location(&self, line: u32) -> Location {
-        let line = &self.lines[line as usize];
+    /// With the path by which the user can open its file.
+    pub fn statement_location(&self, statement: StatementIndex) -> Location {
+        let line = self.line_of(statement);
+        Location { file: self.path_of(line.file), ..self.location(line) }
+    }
+
+    pub fn path_of(&self, file: FileIndex) -> String {
+        let name = &self[file];
+        // The compiler's own sources, such as `<tests>`, lie nowhere.
+        if name.starts_with('<') { name.clone() } else { format!("{}{name}", self.folder) }
+    }
+
+    fn location(&self, line: &SourceLine) -> Location {
         Location {
-            block: self.blocks[line.block as usize].to_string(),
-            file: self.files[line.file as usize].clone(),
+            block: self[line.block].to_string(),
+            file: self[line.file].clone(),
             line: line.number,
             text: line.text.clone(),
         }
@@ -236,15 +297,18 @@ impl Image {
     /// Checks all that the runtime indexes by without looking again.
     pub(crate) fn verify(&self) -> Result<(), &'static str> {
         let require = |holds: bool, part| holds.then_some(()).ok_or(part);
-        let Self { layout, sizes, .. } = self;
+        let layout = &self.layout;
+        let sizes = self.sizes();
         let inside =
             |outer: Extent, inner: Extent| outer.start <= inner.start && inner.end() <= outer.end();
         let mut extents = vec![abi::REGISTER_HOMES, abi::USED_BYTES];
         extents.extend(layout.extents());
-        require(sizes.validate().is_ok(), "sizes")?;
+        require(sizes.errors().is_empty(), "sizes")?;
         require(
             extents.is_sorted_by(|a, b| a.end() <= b.start)
                 && layout.size() <= MAX_ARENA_BYTES
+                && layout.flags.length == sizes.flags
+                && layout.input_terminals.length == sizes.input_terminals()
                 && layout.timers.length == sizes.timers
                 && layout.counters.length == sizes.counters * abi::counter::BYTES
                 && layout.inputs.length <= layout.input_terminals.length
@@ -262,51 +326,20 @@ impl Image {
             |ob: &Ob| inside(layout.stacks, ob.stack) && ob.stack.length >= abi::START_INFO_BYTES;
         require(self.obs.iter().all(|ob| has_stack(ob) && ob.stack.end() > ob.stack.start), "OBs")?;
         let is_known = |line: &SourceLine| {
-            (line.file as usize) < self.files.len() && (line.block as usize) < self.blocks.len()
+            line.file.position() < self.files.len() && line.block.position() < self.blocks.len()
         };
-        let has_line = |statement: &Statement| (statement.line as usize) < self.lines.len();
+        let has_line = |statement: &Statement| statement.line.position() < self.lines.len();
         require(
             self.lines.iter().all(is_known) && self.statements.iter().all(has_line),
             "source map",
         )?;
         let is_sound = |(index, site): (usize, &Site)| {
-            site.line.is_none_or(|line| (line as usize) < self.lines.len())
-                && site.inlined_at.is_none_or(|call| (call as usize) < index)
+            site.line.is_none_or(|line| line.position() < self.lines.len())
+                && site.inlined_at.is_none_or(|call| call.position() < index)
                 && !matches!(site.request, Request::Service(Service::Library(block)) if usize::from(block) >= LIBRARY.len())
         };
         require(self.sites.iter().enumerate().all(is_sound), "sites")
     }
-}
-
-pub(crate) const HEADER_BYTES: usize = 16;
-
-pub fn checksum(bytes: &[u8]) -> u32 {
-    crc32fast::hash(bytes)
-}
-
-/// Wraps a value in a header: the magic bytes, the format version, the length and a CRC-32.
-pub fn seal(magic: [u8; 4], value: &impl Serialize) -> Vec<u8> {
-    let body = postcard::to_stdvec(value).expect("plain data always serialises");
-    let header = [abi::VERSION, body.len() as u32, checksum(&body)].map(u32::to_le_bytes);
-    [&magic[..], header.as_flattened(), &body].concat()
-}
-
-pub(crate) fn unseal<T: DeserializeOwned>(magic: [u8; 4], bytes: &[u8]) -> Result<T, LoadError> {
-    let (header, rest) =
-        bytes.split_at_checked(HEADER_BYTES).ok_or(LoadError::Damaged("header"))?;
-    let (cells, _) = header.as_chunks::<4>();
-    let [version, length, expected] = [1, 2, 3].map(|index| u32::from_le_bytes(cells[index]));
-    if cells[0] != magic {
-        return Err(LoadError::NotAProgram);
-    }
-    if version != abi::VERSION {
-        return Err(LoadError::OtherVersion(version));
-    }
-    let body = rest.get(..length as usize).ok_or(LoadError::Damaged("length"))?;
-    if checksum(body) != expected {
-        return Err(LoadError::Damaged("checksum"));
-    }
-    postcard::from_bytes(body).or(Err(LoadError::Damaged("encoding")))
 }
 
 /// The magic bytes of the image inside an object file.

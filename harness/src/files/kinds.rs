@@ -1,0 +1,104 @@
+//! The kinds of file that we write, and how each is known by its contents.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use stlc_runtime::{LoadError, Program};
+
+pub const HEADER_MARK: &str = "/* Written by stlc.";
+pub const LISTING_MARK: &str = "; Written by stlc";
+
+/// Each kind shows within this many bytes of an end.
+const SAMPLE_BYTES: u64 = 1024;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Built,
+    Header,
+    Listing,
+    CsvTrace,
+    VcdTrace,
+    State,
+    SavedInputs,
+    Junit,
+    Lcov,
+    Html,
+    Recording,
+    Retain,
+    /// It is always empty.
+    Lock,
+}
+
+impl FileKind {
+    pub(super) fn noun(self) -> &'static str {
+        match self {
+            Self::Built => "a built program",
+            Self::Header => "a header that stlc wrote",
+            Self::Listing => "a listing that stlc wrote",
+            Self::CsvTrace | Self::VcdTrace => "a trace",
+            Self::State => "a state dump",
+            Self::SavedInputs => "a file that `stlc diff` saved",
+            Self::Junit => "a JUnit report",
+            Self::Lcov => "an LCOV report",
+            Self::Html => "a test report of stlc's",
+            Self::Recording => "a recording",
+            Self::Retain => "a retain file",
+            Self::Lock => "a lock file",
+        }
+    }
+
+    /// A CI job names a folder for these that it has not made.
+    pub(super) fn is_test_report(self) -> bool {
+        matches!(self, Self::Junit | Self::Lcov | Self::Html)
+    }
+
+    pub(super) fn is_in(self, path: &Path) -> io::Result<bool> {
+        let mut file = File::open(path)?;
+        let head = sample(&mut file)?;
+        let head = head.trim_start_matches('\u{FEFF}').trim_start();
+        let squeezed = || head.split_whitespace().collect::<String>();
+        Ok(match self {
+            Self::Built => Program::read_built_file(path).is_some_and(|bytes| {
+                !matches!(Program::inspect(&bytes), Err(LoadError::NotAProgram))
+            }),
+            Self::Header => head.starts_with(HEADER_MARK),
+            Self::Listing => head.starts_with(LISTING_MARK),
+            Self::CsvTrace => is_trace(head),
+            Self::VcdTrace => head.starts_with('$') && head.contains("$end"),
+            Self::State => squeezed().starts_with("{\"I\":\""),
+            Self::SavedInputs => head.starts_with("cycle") && ends_with_empty_row(&mut file)?,
+            Self::Junit => head.starts_with('<') && head.contains("<testsuite"),
+            Self::Lcov => head.starts_with("TN:") || head.starts_with("SF:"),
+            Self::Html => head.starts_with('<') && head.contains("<title>stlc test report"),
+            Self::Retain => {
+                head.starts_with('{') && squeezed().contains("\"format\":\"stlcretain\"")
+            }
+            Self::Recording | Self::Lock => false,
+        })
+    }
+}
+
+fn sample(file: &mut File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn is_trace(head: &str) -> bool {
+    let mut lines = head.lines().map(|line| line.split(','));
+    let has_axes = lines.next().is_some_and(|header| header.take(2).eq(["cycle", "time"]));
+    // The sample may end in the middle of the first row.
+    let first_time = lines.next().filter(|_| lines.next().is_some()).and_then(|mut row| row.nth(1));
+    has_axes && first_time.is_none_or(crate::trace::is_time_cell)
+}
+
+/// `diff` closes its file with a row that changes nothing, which nobody would type.
+fn ends_with_empty_row(file: &mut File) -> io::Result<bool> {
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(SAMPLE_BYTES)))?;
+    let tail = sample(file)?;
+    let last = tail.lines().next_back().unwrap_or_default();
+    let cells = last.trim_start_matches(|character: char| character.is_ascii_digit());
+    let is_row = cells.len() < last.len() || !tail.trim_end().contains('\n');
+    Ok(is_row && cells.chars().all(|character| character == ','))
+}

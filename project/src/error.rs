@@ -1,0 +1,103 @@
+//! All that can go wrong on the way to a result.
+
+use std::io;
+use std::path::PathBuf;
+
+use stlc_compiler::source::{Project, ReadError};
+use stlc_harness::files::OutputError;
+use stlc_harness::runner::RunError;
+use stlc_harness::stimuli::{InputsError, Shortfall};
+use stlc_hil::Stuck;
+use stlc_hil::network::BindError;
+use stlc_hil::recording::ReplayError;
+use stlc_hil::retain::RetainFileError;
+use stlc_runtime::data::Micros;
+use stlc_runtime::settings::CompileKey;
+use stlc_runtime::{AccessError, ConfigError, Halt, LoadError, TagError};
+
+use crate::bench::BaselineError;
+use crate::{Findings, Warnings};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Its diagnostics hold the errors.
+    #[error("{}", Findings(.0).render(Warnings::Counted, false))]
+    Rejected(Box<Project>),
+    /// A setting that came from no file is wrong.
+    #[error("{0}")]
+    BadSetting(String),
+    #[error("no file matches {}", .0.display())]
+    NoMatch(PathBuf),
+    #[error("{}: {}", .0.display(), .1)]
+    BadBuiltFile(PathBuf, LoadError),
+    #[error("cannot load the program: {0}")]
+    Load(#[from] LoadError),
+    #[error("{} is a whole program, and cannot be combined with {}", built.display(), other.display())]
+    NotAlone { built: PathBuf, other: PathBuf },
+    #[error("{} changes how a program is compiled, and {} is built already", spelling(*setting), built.display())]
+    BuiltAlready { setting: CompileKey, built: PathBuf },
+    #[error("the recording was made with another value of {}", spelling(*.0))]
+    RecordedOtherwise(CompileKey),
+    #[error("{0} needs the sources, not a built file")]
+    NeedsSources(&'static str),
+    #[error("the program has no OB 1, so there is nothing to run in a scan")]
+    NoMainProgram,
+    #[error("the program cannot be built again for this: {0}")]
+    CannotRebuild(String),
+    #[error("cannot start the threads: {0}")]
+    NoThreads(#[from] rayon::ThreadPoolBuildError),
+
+    #[error("{}: {}", .0.display(), .1)]
+    BadInputs(PathBuf, InputsError),
+    #[error("{}: {}", .0.display(), .1)]
+    IdleInputs(PathBuf, Shortfall),
+    #[error("--watch: {0}")]
+    UnknownWatch(TagError),
+    #[error("--watch: {0}")]
+    UnreadableWatch(AccessError),
+    #[error("--explain: the program has no OB, FB or FC `{0}`")]
+    UnknownBlock(String),
+    #[error("no tests found: expected a TEST_CASE in a .tat file")]
+    NoTests,
+    #[error("no tests found: the filter and the shard leave none of the {0}")]
+    NoTestsChosen(usize),
+    #[error("more than {0} blocks are tested alone: split the run with --shard")]
+    TooManyBlocksUnderTest(usize),
+    #[error("a run of no scans compares nothing")]
+    NothingToCompare,
+    #[error("there are times for {known}; give others in stlc.toml as [cpu.{name}]")]
+    UnknownCpu { name: String, known: String },
+    #[error("{}: {}", .0.display(), .1)]
+    BadBaseline(PathBuf, BaselineError),
+    #[error("in real time, a cycle time is at least {0}")]
+    CycleTooShort(Micros),
+    #[error("cannot read {}: {}", .0.display(), .1)]
+    Unreadable(PathBuf, io::Error),
+
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Output(#[from] OutputError),
+    #[error(transparent)]
+    Run(#[from] RunError),
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
+    #[error(transparent)]
+    Retain(#[from] RetainFileError),
+    #[error(transparent)]
+    Bind(#[from] BindError),
+    #[error(transparent)]
+    Stuck(#[from] Stuck),
+}
+
+impl From<Halt> for Error {
+    fn from(halt: Halt) -> Self {
+        Self::Run(halt.into())
+    }
+}
+
+fn spelling(CompileKey { key, option }: CompileKey) -> String {
+    option.map_or(format!("`{key}`"), |option| format!("`{key}` (`{option}`)"))
+}

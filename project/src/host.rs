@@ -1,0 +1,40 @@
+//! What long work says to whoever has asked for it, and asks of them.
+
+use stlc_harness::runner::End;
+use stlc_runtime::Cpu;
+
+use crate::Findings;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Progress {
+    Scans { done: u64, fraction: f64 },
+    Cases { done: usize, all: usize },
+}
+
+pub trait Host: Sync {
+    /// The program has compiled, with these warnings.
+    fn compiled(&self, _: Findings) {}
+
+    /// A line that is no part of the result, such as a warning.
+    fn tell(&self, _: &str) {}
+
+    /// From now on [`Self::is_cancelled`] is asked often, and the work finishes its files before it ends.
+    fn starts_scanning(&self) {}
+
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+
+    fn progress(&self, _: Progress) {}
+}
+
+/// Hears nothing, and never cancels.
+impl Host for () {}
+
+/// Only now and then, since a scan may take less time than a look at the clock.
+#[inline]
+pub(crate) fn report_scans(host: &dyn Host, cpu: &Cpu, end: End) {
+    if cpu.scans().is_multiple_of(256) {
+        host.progress(Progress::Scans { done: cpu.scans(), fraction: end.fraction(cpu) });
+    }
+}

@@ -1,0 +1,112 @@
+//! A program that is ready to run, from sources or from a built file.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use stlc_compiler::{Options, Target, sema};
+use stlc_harness::stimuli::{Outputs, Stimuli};
+use stlc_runtime::{Cpu, Program, ob};
+
+use crate::threads::in_parallel;
+use crate::{Error, Findings, Host, Workspace};
+
+#[derive(Debug)]
+pub struct Loaded {
+    pub program: Program,
+    pub(crate) workspace: Workspace,
+    /// A built file has none.
+    pub(crate) checked: Option<sema::Program>,
+    traced: OnceLock<Option<Program>>,
+}
+
+impl Workspace {
+    /// Falls back to bytecode where the machine has no native loader.
+    pub fn load(mut self, host: &dyn Host) -> Result<Loaded, Error> {
+        if let Some(program) = self.built.clone() {
+            return Ok(Loaded { program, workspace: self, checked: None, traced: OnceLock::new() });
+        }
+        if self.options.target == Target::Host && !Program::host_runs_native_code() {
+            host.tell("note: there is no native loader for this machine, so the bytecode engine runs the program");
+            self.options.target = Target::Bytecode;
+        }
+        let (bytes, checked) = self.stage(|project, options| {
+            let checked = stlc_compiler::check(project, options)?;
+            Ok((stlc_compiler::build(project, &checked, options)?, checked))
+        })?;
+        host.compiled(self.findings());
+        let program = Program::load(&bytes)?;
+        Ok(Loaded { program, workspace: self, checked: Some(checked), traced: OnceLock::new() })
+    }
+}
+
+impl Loaded {
+    pub fn findings(&self) -> Findings<'_> {
+        self.workspace.findings()
+    }
+
+    /// Just switched on, with the settings. `Cpu::start` takes it to RUN.
+    pub fn cpu(&self) -> Result<Cpu, Error> {
+        self.require_main()?;
+        self.cpu_for(&self.program)
+    }
+
+    /// For this build of the program or another.
+    pub(crate) fn cpu_for(&self, program: &Program) -> Result<Cpu, Error> {
+        Ok(Cpu::new(program, self.workspace.options.cpu.clone())?)
+    }
+
+    pub(crate) fn require_main(&self) -> Result<(), Error> {
+        self.program.image().ob(ob::MAIN).map(drop).ok_or(Error::NoMainProgram)
+    }
+
+    /// The same program with other instrumentation.
+    pub(crate) fn rebuilt(
+        &self,
+        feature: &'static str,
+        adjust: impl FnOnce(&mut Options),
+    ) -> Result<Program, Error> {
+        let checked = self.checked.as_ref().ok_or(Error::NeedsSources(feature))?;
+        let mut options = self.workspace.options.clone();
+        adjust(&mut options);
+        let bytes =
+            in_parallel(|| stlc_compiler::generate(&self.workspace.project, checked, &options))?;
+        Ok(Program::load(&bytes.map_err(Error::CannotRebuild)?)?)
+    }
+
+    /// Built to report each statement.
+    pub(crate) fn build_traced(&self, feature: &'static str) -> Result<Program, Error> {
+        self.rebuilt(feature, |options| {
+            options.traces = true;
+            options.target = Target::Bytecode;
+        })
+    }
+
+    /// For a story that can do without it. It is built once.
+    pub(crate) fn traced(&self) -> Option<Program> {
+        self.traced.get_or_init(|| self.build_traced("tracing").ok()).clone()
+    }
+
+    /// No file gives no inputs.
+    pub(crate) fn stimuli(
+        &self,
+        path: Option<&Path>,
+        cpu: &Cpu,
+        outputs: Outputs,
+    ) -> Result<Stimuli, Error> {
+        let Some(path) = path else { return Ok(Stimuli::default()) };
+        let text = self.workspace.read_text(path)?;
+        Stimuli::parse(&text, cpu, outputs)
+            .map_err(|error| Error::BadInputs(path.to_owned(), error))
+    }
+}
+
+/// Passes on what there is to say of an inputs CSV.
+pub(crate) fn tell_of_inputs(
+    host: &dyn Host,
+    path: Option<&Path>,
+    remark: Option<impl std::fmt::Display>,
+) {
+    if let Some((path, remark)) = path.zip(remark) {
+        host.tell(&format!("warning: {}: {remark}", path.display()));
+    }
+}

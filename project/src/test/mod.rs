@@ -1,0 +1,116 @@
+//! `stlc test`
+
+mod reports;
+mod suite;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use stlc_harness::coverage::{Coverage, Lines};
+use stlc_harness::files::folder_of;
+use stlc_harness::reports::Report;
+use stlc_harness::testing::Rig;
+
+use crate::threads::in_parallel;
+use crate::{Error, Host, Loaded, Progress, Request, Workspace};
+use reports::ReportFiles;
+use suite::{Case, Suite};
+
+/// The `index`-th of `count` parts of the cases, counted from 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct TestOptions {
+    /// Only the cases whose name or file holds this.
+    pub filter: String,
+    pub shard: Shard,
+    pub junit: Option<PathBuf>,
+    pub lcov: Option<PathBuf>,
+    /// A folder.
+    pub html: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct TestRun {
+    /// In the order of the files and of the cases in them.
+    pub reports: Vec<Report>,
+    /// It is empty unless a report has asked for it.
+    pub coverage: Lines,
+    /// What kept a report from being written.
+    pub ending: Result<(), Error>,
+}
+
+pub(crate) fn is_test_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tat"))
+}
+
+/// An error says that no case has run, and so do the reports.
+pub fn test(request: &Request, options: &TestOptions, host: &dyn Host) -> Result<TestRun, Error> {
+    let files = ReportFiles::claim(request, options)?;
+    let outcome = prepare(request, options, host).and_then(|(suite, loaded)| {
+        let (reports, coverage) = run_cases(&suite, &loaded, options, host)?;
+        let ending = files
+            .write(&reports, &coverage, &loaded.workspace.project.sources)
+            .map_err(Error::from);
+        Ok(TestRun { reports, coverage, ending })
+    });
+    // The first failure is the one to tell of.
+    outcome.inspect_err(|error| _ = files.write_failure(&error.to_string()))
+}
+
+fn prepare(
+    request: &Request,
+    options: &TestOptions,
+    host: &dyn Host,
+) -> Result<(Suite, Loaded), Error> {
+    let mut workspace = Workspace::open(request)?;
+    let suite = Suite::read(&workspace, options)?;
+    if options.lcov.is_some() {
+        workspace.require_sources("coverage")?;
+    }
+    if !suite.drivers.is_empty() {
+        workspace.require_sources("a test of one block")?;
+    }
+    workspace.options.drivers.clone_from(&suite.drivers);
+    workspace.options.counts = options.lcov.is_some() || options.html.is_some();
+    let loaded = workspace.load(host)?;
+    if suite.cases.iter().any(|case| case.unit.is_none()) {
+        loaded.require_main()?;
+    }
+    Ok((suite, loaded))
+}
+
+fn run_cases(
+    suite: &Suite,
+    loaded: &Loaded,
+    options: &TestOptions,
+    host: &dyn Host,
+) -> Result<(Vec<Report>, Lines), Error> {
+    let coverage = Coverage::new(&loaded.program);
+    let rig = Rig {
+        cpu: loaded.cpu_for(&loaded.program)?,
+        draws_diagrams: options.html.is_some(),
+        is_cancelled: &|| host.is_cancelled(),
+        coverage: loaded.workspace.options.counts.then_some(&coverage),
+        traced: &|| loaded.traced(),
+    };
+    let done = AtomicUsize::new(0);
+    let run = |case: &Case| {
+        let folder = folder_of(Path::new(&suite.sources[case.file].name));
+        let read_file = |name: &str| Ok(loaded.workspace.read_text(&folder.join(name))?);
+        let verdict = rig.run(&case.syntax, case.unit.as_ref(), &read_file);
+        host.progress(Progress::Cases {
+            done: done.fetch_add(1, Ordering::Relaxed) + 1,
+            all: suite.cases.len(),
+        });
+        suite.report(case, verdict)
+    };
+    host.starts_scanning();
+    let reports = in_parallel(|| suite.cases.par_iter().map(run).collect())?;
+    Ok((reports, coverage.lines()))
+}

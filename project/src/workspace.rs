@@ -1,0 +1,206 @@
+//! A program's files and its settings, read and checked, before anything is compiled.
+
+use std::path::{Path, PathBuf};
+
+use stlc_compiler::diagnostic::{Checked, Code, Diagnostic};
+use stlc_compiler::source::{Project, read_text};
+use stlc_compiler::{Options, sema};
+use stlc_harness::files::Outputs;
+use stlc_runtime::Program;
+use stlc_runtime::data::CodePage;
+use stlc_runtime::settings::{CompileSettings, Overrides, Settings};
+
+use crate::settings::{HostSettings, Layer, Layers, SettingsFile, is_settings_file};
+use crate::test::is_test_file;
+use crate::threads::in_parallel;
+use crate::{Error, Findings, wildcards};
+
+/// What a user asks to have opened.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    /// Sources, symbol tables, folders, an `stlc.toml`, or a built file. They may have wildcards.
+    pub paths: Vec<PathBuf>,
+    /// Settings in the words of `stlc.toml`, which win over that file.
+    pub toml: Option<String>,
+    /// These win over all others.
+    pub overrides: Overrides,
+}
+
+#[derive(Debug)]
+pub struct Workspace {
+    /// For a built file, it holds only the texts of the settings.
+    pub(crate) project: Project,
+    pub(crate) options: Options,
+    pub(crate) host: HostSettings,
+    pub(crate) built: Option<Program>,
+    /// The request's, with their wildcards expanded.
+    pub(crate) paths: Vec<PathBuf>,
+}
+
+impl Workspace {
+    pub fn open(request: &Request) -> Result<Self, Error> {
+        Self::open_as_recorded(request, None)
+    }
+
+    /// What a recording was compiled with wins over the files, and must agree with the overrides.
+    pub(crate) fn open_as_recorded(
+        request: &Request,
+        recorded: Option<CompileSettings>,
+    ) -> Result<Self, Error> {
+        let paths = wildcards::expand(&request.paths)?;
+        let named: Vec<PathBuf> =
+            paths.iter().filter(|path| !is_test_file(path)).cloned().collect();
+        let built = load_built_file(&named)?;
+        let mut project = Project::default();
+        let mut layers = Layers::default();
+        let mut settings = Settings::default();
+        if let Some((path, program)) = &built {
+            settings = program.image().settings.clone();
+            project.paths.push(path.clone());
+            layers.0.push(Layer::read(
+                &mut project,
+                path.display().to_string(),
+                settings.host_tables.clone(),
+                false,
+            ));
+        }
+        let encoding = request.overrides.encoding;
+        let Ok(sources) =
+            read_settings_file(&named, built.is_some(), encoding, &mut layers, &mut project)
+        else {
+            return Err(Error::Rejected(project.into()));
+        };
+        if let Some(text) = &request.toml {
+            layers.0.push(Layer::read(&mut project, "<arguments>".to_owned(), text.clone(), false));
+        }
+
+        layers.apply(&mut settings, &project);
+        if let Some(recorded) = recorded.filter(|_| built.is_none()) {
+            settings.compile = as_recorded(settings.compile, recorded);
+        }
+        request.overrides.apply(&mut settings);
+        if let Some((path, program)) = &built
+            && let Some(setting) = settings.needing_compilation(&program.image().settings)
+        {
+            return Err(Error::BuiltAlready { setting, built: path.clone() });
+        }
+        let wanted = recorded.map(|recorded| as_recorded(settings.compile, recorded));
+        if let Some(setting) = wanted.and_then(|wanted| wanted.first_difference(&settings.compile))
+        {
+            return Err(Error::RecordedOtherwise(setting));
+        }
+        layers.check(&settings, &request.overrides, &mut project)?;
+        if project.diagnostics.error_count() > 0 {
+            return Err(Error::Rejected(project.into()));
+        }
+
+        project.encoding = settings.compile.encoding;
+        if built.is_none() {
+            layers.add_symbols(&settings, &mut project);
+            project.load(&wildcards::expand(&sources)?);
+        }
+        let host = layers.host_settings();
+        let options =
+            Options { allowed_warnings: host.allowed_warnings.clone(), ..Options::of(settings) };
+        Ok(Self { project, options, host, built: built.map(|(_, program)| program), paths })
+    }
+
+    pub fn findings(&self) -> Findings<'_> {
+        Findings(&self.project)
+    }
+
+    /// Runs a stage of the compiler. If there are errors, they take the project with them.
+    pub(crate) fn stage<T: Send>(
+        &mut self,
+        stage: impl FnOnce(&mut Project, &Options) -> Checked<T> + Send,
+    ) -> Result<T, Error> {
+        let outcome = in_parallel(|| stage(&mut self.project, &self.options))?;
+        outcome.map_err(|_| Error::Rejected(std::mem::take(&mut self.project).into()))
+    }
+
+    /// Only parses, each file by itself.
+    pub fn check_syntax(&mut self) -> Result<(), Error> {
+        self.stage(|project, options| {
+            stlc_compiler::parse(project, options);
+            project.diagnostics.stop_on_errors()
+        })
+    }
+
+    /// Of a built file there are only the settings to check, which opening it has done.
+    pub fn check(&mut self) -> Result<(), Error> {
+        if self.built.is_some() { Ok(()) } else { self.checked_program().map(drop) }
+    }
+
+    pub fn checked_program(&mut self) -> Result<sema::Program, Error> {
+        self.require_sources("this command")?;
+        self.stage(stlc_compiler::check)
+    }
+
+    pub(crate) fn require_sources(&self, feature: &'static str) -> Result<(), Error> {
+        if self.built.is_some() { Err(Error::NeedsSources(feature)) } else { Ok(()) }
+    }
+
+    /// A text file that is no part of the program.
+    pub(crate) fn read_text(&self, path: &Path) -> Result<String, Error> {
+        Ok(read_text(path, self.project.encoding)?)
+    }
+
+    /// For a run that reads the program's files, and these.
+    pub(crate) fn outputs<'a>(
+        &'a self,
+        more_inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Outputs {
+        Outputs::sparing(self.project.paths.iter().chain(&self.paths).chain(more_inputs))
+    }
+}
+
+fn load_built_file(paths: &[PathBuf]) -> Result<Option<(PathBuf, Program)>, Error> {
+    let Some((path, bytes)) =
+        paths.iter().find_map(|path| Some((path, Program::read_built_file(path)?)))
+    else {
+        return Ok(None);
+    };
+    let program =
+        Program::load(&bytes).map_err(|error| Error::BadBuiltFile(path.clone(), error))?;
+    match paths.iter().find(|other| *other != path && !is_settings_file(other)) {
+        Some(other) => Err(Error::NotAlone { built: path.clone(), other: other.clone() }),
+        None => Ok(Some((path.clone(), program))),
+    }
+}
+
+/// Adds the layer of the `stlc.toml`, if there is one, and gives the program's files and folders.
+fn read_settings_file(
+    paths: &[PathBuf],
+    is_built: bool,
+    encoding: Option<CodePage>,
+    layers: &mut Layers,
+    project: &mut Project,
+) -> Checked<Vec<PathBuf>> {
+    let refuse = |project: &mut Project, reason: &dyn ToString| {
+        project.diagnostics.report(Diagnostic::general(Code::BadSettings, reason.to_string()))
+    };
+    let found = if is_built { SettingsFile::named_in(paths) } else { SettingsFile::find(paths) };
+    let Some(file) = found.map_err(|error| refuse(project, &error))? else {
+        return Ok(paths.to_vec());
+    };
+    let text = read_text(&file.path, encoding).map_err(|error| project.report_unread(&error))?;
+    project.paths.push(file.path.clone());
+    let layer = Layer::read(project, file.path.display().to_string(), text, true);
+    if !file.applies_to(paths, layer.sources.as_deref()) {
+        return Ok(paths.to_vec());
+    }
+    let sources = file.program_paths(paths, layer.sources.as_deref());
+    layers.0.push(layer);
+    sources.map_err(|error| refuse(project, &error))
+}
+
+/// What the recording left open stays as it is.
+fn as_recorded(own: CompileSettings, recorded: CompileSettings) -> CompileSettings {
+    CompileSettings {
+        mnemonics: recorded.mnemonics.or(own.mnemonics),
+        encoding: recorded.encoding.or(own.encoding),
+        stub_missing: recorded.stub_missing || own.stub_missing,
+        test_instructions: recorded.test_instructions || own.test_instructions,
+        ..recorded
+    }
+}

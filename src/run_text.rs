@@ -1,0 +1,87 @@
+//! What a run has left, for a terminal.
+
+use stlc_harness::status_view::Row;
+use stlc_project::explain::Explanation;
+use stlc_runtime::data::Elementary;
+use stlc_runtime::image::Image;
+use stlc_runtime::{Cpu, SurvivedErrors, Tag, Typing};
+
+use crate::terminal::{count, note, table};
+
+/// How many of the newest messages are printed.
+const MESSAGES_SHOWN: usize = 50;
+
+/// Beside a name stands its address. Beside an address whose type is declared stand its bits.
+pub fn values(cpu: &Cpu, tags: &[Tag]) -> String {
+    let row = |tag: &Tag| {
+        let Ok(value) = cpu.read(tag) else {
+            return [tag.name.clone(), String::new(), "(deleted)".to_owned()];
+        };
+        let shown = tag.show(&value);
+        let aside = match tag.place.address() {
+            Some(address) if tag.typing == Typing::Addressed => {
+                value.display(Elementary::of_width(address.width).into())
+            }
+            Some(address) => address.to_string(),
+            None => String::new(),
+        };
+        let is_news = aside != tag.name && aside != shown;
+        [tag.name.clone(), if is_news { aside } else { String::new() }, shown]
+    };
+    table(&tags.iter().map(row).collect::<Vec<_>>())
+}
+
+pub fn diagnostic_buffer(cpu: &Cpu) -> String {
+    let (messages, total) = cpu.messages();
+    let newest = &messages[messages.len().saturating_sub(MESSAGES_SHOWN)..];
+    let part = match newest.len() {
+        0 => return String::new(),
+        shown if shown as u64 == total => String::new(),
+        shown => format!(", the last {shown} of them"),
+    };
+    let lines: String = newest.iter().map(|message| format!("  {message}\n")).collect();
+    format!("Diagnostic buffer ({}{part}):\n{lines}", count(total, "message"))
+}
+
+pub fn warn_of(survived: Option<&SurvivedErrors>) {
+    if let Some(errors) = survived {
+        note(&format!("warning: the run {errors}"));
+    }
+}
+
+pub fn explanation(Explanation { traced, block, scan, calls }: &Explanation) -> String {
+    let image = traced.image();
+    let block = &image[*block];
+    let Some(view) = calls else { return format!("The run ended before scan {scan}.\n") };
+    if view.calls.is_empty() {
+        return format!("No statement of {block} ran in scan {scan}.\n");
+    }
+    let heading =
+        ["line", "statement", "RLO", "STA", "ACCU1", "ACCU2", "operand"].map(String::from);
+    let calls = view.calls.iter().zip(1..).map(|(rows, number)| {
+        let rows = [heading.clone()].into_iter().chain(rows.iter().map(|row| cells(row, image)));
+        format!("{block} in scan {scan}, call {number}:\n{}", table(&rows.collect::<Vec<_>>()))
+    });
+    let mut parts: Vec<String> = calls.collect();
+    if view.rows_left_out > 0 {
+        parts.push(format!("... and {} more statements\n", view.rows_left_out));
+    }
+    parts.join("\n")
+}
+
+fn cells(row: &Row, image: &Image) -> [String; 7] {
+    let line = image.line_of(row.statement);
+    let [rlo, sta, accu1, accu2] =
+        row.registers.map_or_else(Default::default, |[accu1, accu2, status]| {
+            [
+                (status >> 1 & 1).to_string(),
+                (status >> 2 & 1).to_string(),
+                format!("{accu1:08X}"),
+                format!("{accu2:08X}"),
+            ]
+        });
+    // A call copies many values, and none of them is its operand.
+    let is_call = line.text.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("CALL"));
+    let operand = row.operand.clone().filter(|_| !is_call).unwrap_or_default();
+    [line.number.to_string(), line.text.clone(), rlo, sta, accu1, accu2, operand]
+}
