@@ -8,6 +8,7 @@ mod operations;
 mod pieces;
 mod reals;
 mod target;
+mod text;
 mod translate;
 mod windows;
 
@@ -23,6 +24,7 @@ use crate::Options;
 use crate::ir::FunctionId;
 use crate::regalloc::Allocated;
 use pieces::Cut;
+use text::{MachineCode, Text};
 
 /// One function of machine code.
 #[derive(Debug, Clone, Copy)]
@@ -133,12 +135,10 @@ impl<'a> Backend<'a> {
     }
 
     pub fn object(&self, image: Image, name: &str) -> Result<Vec<u8>, String> {
-        let code = self.compile(false, object::MachineCode::new)?;
-        object::write(
-            self.isa.clone(),
-            self.routines.iter().map(|&routine| self.name(routine)).zip(code).collect(),
-            image,
-            name,
-        )
+        let code = self.compile(false, MachineCode::new)?;
+        let names = self.routines.iter().map(|&routine| self.name(routine));
+        Text::link(&*self.isa, names.zip(code))
+            .and_then(|text| object::write(&*self.isa, &text, image, name))
+            .map_err(|error| error.to_string())
     }
 }

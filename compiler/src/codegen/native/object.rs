@@ -1,113 +1,135 @@
-//! Links the routines into one text section, and writes the object file.
+//! Writes the object file.
 //!
-//! Calls between routines are resolved here, so the object has no relocation and no import. The
-//! loader is then the same on every machine.
+//! A linker cannot see the calls inside the text, so it must keep the text whole. That is why each
+//! format gets one section, and why Mach-O's `MH_SUBSECTIONS_VIA_SYMBOLS` stays off.
 
-use cranelift_codegen::binemit::{Addend, Reloc};
-use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::{CompiledCode, FinalizedRelocTarget, ir};
-use cranelift_module::{DataDescription, Linkage, Module, default_libcall_names};
-use cranelift_object::object::write::{Symbol, SymbolSection};
-use cranelift_object::object::{SymbolFlags, SymbolKind, SymbolScope};
-use cranelift_object::{ObjectBuilder, ObjectModule};
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::isa::TargetIsa;
+use object::write::{
+    MachOBuildVersion, Object, SectionId, StandardSection, Symbol, SymbolId, SymbolSection,
+};
+use object::{
+    Architecture, BinaryFormat, Endianness, FileFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf, macho,
+};
 use stlc_runtime::abi::{ENTRY_SUFFIX, IMAGE_SUFFIX};
 use stlc_runtime::image::{self, Image};
+use target_lexicon::Triple;
 
-use super::frames;
+use super::target::OLDEST_MACOS;
+use super::text::Text;
 
-#[derive(Debug)]
-pub(super) struct MachineCode {
-    bytes: Vec<u8>,
-    alignment: u32,
-    /// Each with the routine that it names. There is none for a call of a library.
-    calls: Vec<(u32, Reloc, Addend, Option<usize>)>,
-}
+/// A cache line.
+const TEXT_ALIGNMENT: u64 = 64;
+const IMAGE_ALIGNMENT: u64 = 8;
 
-impl MachineCode {
-    pub fn new(function: &ir::Function, code: &CompiledCode) -> Self {
-        let calls = code.buffer.relocs().iter().map(|reloc| {
-            let routine = match reloc.target {
-                FinalizedRelocTarget::ExternalName(ir::ExternalName::User(name)) => {
-                    Some(function.params.user_named_funcs()[name].index as usize)
-                }
-                _ => None,
-            };
-            (reloc.offset, reloc.kind, reloc.addend, routine)
-        });
-        Self {
-            bytes: code.code_buffer().to_vec(),
-            alignment: code.buffer.alignment,
-            calls: calls.collect(),
-        }
-    }
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ObjectError {
+    #[error("there is no object format for `{0}`")]
+    NoFormat(Triple),
+    #[error("{routine} needs a {kind} relocation")]
+    NeedsRelocation { routine: String, kind: Reloc },
+    #[error(transparent)]
+    Format(#[from] object::write::Error),
 }
 
 pub(super) fn write(
-    isa: OwnedTargetIsa,
-    routines: Vec<(String, MachineCode)>,
+    isa: &dyn TargetIsa,
+    text: &Text,
     mut image: Image,
     name: &str,
-) -> Result<Vec<u8>, String> {
-    let (mut text, control) =
-        (isa.text_section_builder(routines.len()), &mut ControlPlane::default());
-    let mut starts = Vec::new();
-    for (name, code) in &routines {
-        let start = text.append(
-            true,
-            &code.bytes,
-            code.alignment.max(isa.function_alignment().preferred),
-            control,
-        );
-        for &(offset, kind, addend, routine) in &code.calls {
-            if !routine.is_some_and(|routine| {
-                text.resolve_reloc(start + u64::from(offset), kind, addend, routine)
-            }) {
-                return Err(format!("{name} needs a {kind} relocation"));
-            }
-        }
-        starts.push(start);
-    }
-    let text = text.finish(control);
-    image.native = Some((isa.triple().to_string(), image::checksum(&text)));
+) -> Result<Vec<u8>, ObjectError> {
+    let mut object = empty_object(isa.triple())?;
+    let text_section = object.section_id(StandardSection::Text);
+    object.set_section_data(text_section, &text.bytes, TEXT_ALIGNMENT);
+    add_routine_symbols(&mut object, text_section, text, name);
 
-    let signature = frames::signature(&*isa, &[ir::types::I64, ir::types::I32], ir::types::I32);
-    let define = || {
-        let mut module =
-            ObjectModule::new(ObjectBuilder::new(isa, "stlc", default_libcall_names())?);
-        let entry = module.declare_function(
-            &format!("{name}{ENTRY_SUFFIX}"),
-            Linkage::Export,
-            &signature,
-        )?;
-        module.define_function_bytes(entry, 64, &text, &[])?;
-        let (data, mut description) = (
-            module.declare_data(&format!("{name}{IMAGE_SUFFIX}"), Linkage::Export, false, false)?,
-            DataDescription::new(),
-        );
-        description.define(image::seal(image::MAGIC, &image).into());
-        module.define_data(data, &description).map(|()| (module.finish(), entry)).map_err(Box::new)
+    image.native = Some((isa.triple().to_string(), image::checksum(&text.bytes)));
+    add_image(&mut object, &image, name);
+    Ok(object.write()?)
+}
+
+fn empty_object<'a>(triple: &Triple) -> Result<Object<'a>, ObjectError> {
+    let format = match triple.binary_format {
+        target_lexicon::BinaryFormat::Elf => BinaryFormat::Elf,
+        target_lexicon::BinaryFormat::Macho => BinaryFormat::MachO,
+        target_lexicon::BinaryFormat::Coff => BinaryFormat::Coff,
+        _ => return Err(ObjectError::NoFormat(triple.clone())),
     };
-    let (mut product, entry) = define().map_err(|error| error.to_string())?;
-
-    // Local symbols let a disassembler or a profiler name the blocks.
-    let section: SymbolSection = product.object.symbol(product.function_symbol(entry)).section;
-    for ((name, code), value) in routines.into_iter().zip(starts).skip(1) {
-        let name = name
-            .chars()
-            .filter(|character| !matches!(character, '"' | ','))
-            .map(|character| if character.is_ascii_alphanumeric() { character } else { '_' });
-        let (name, size) = (name.collect::<String>().into_bytes(), code.bytes.len() as u64);
-        product.object.add_symbol(Symbol {
-            name,
-            value,
-            size,
-            kind: SymbolKind::Text,
-            scope: SymbolScope::Compilation,
-            weak: false,
-            section,
-            flags: SymbolFlags::None,
-        });
+    let architecture = match triple.architecture {
+        target_lexicon::Architecture::X86_64 => Architecture::X86_64,
+        target_lexicon::Architecture::Aarch64(_) => Architecture::Aarch64,
+        target_lexicon::Architecture::Riscv64(_) => Architecture::Riscv64,
+        _ => return Err(ObjectError::NoFormat(triple.clone())),
+    };
+    let mut object = Object::new(format, architecture, Endianness::Little);
+    object.add_file_symbol(b"stlc".to_vec());
+    if format == BinaryFormat::Elf {
+        // Without this section, GNU ld makes the stack executable.
+        object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Linker);
     }
-    product.emit().map_err(|error| error.to_string())
+    if format == BinaryFormat::MachO {
+        let mut version = MachOBuildVersion::default();
+        version.platform = macho::PLATFORM_MACOS;
+        version.minos = u32::from(OLDEST_MACOS) << 16;
+        object.set_macho_build_version(version);
+    }
+    if architecture == Architecture::Riscv64 {
+        // A linker refuses to mix floating-point conventions, and this is Linux's.
+        object.flags = FileFlags::Elf {
+            os_abi: elf::ELFOSABI_NONE,
+            abi_version: 0,
+            e_flags: elf::EF_RISCV_FLOAT_ABI_DOUBLE,
+        };
+    }
+    Ok(object)
+}
+
+/// The entry is exported. The other symbols let a disassembler or a profiler name the blocks.
+fn add_routine_symbols(
+    object: &mut Object,
+    section: SectionId,
+    text: &Text,
+    prefix: &str,
+) -> Vec<SymbolId> {
+    let symbols = text.routines.iter().enumerate().map(|(index, routine)| {
+        let (name, scope) = match index {
+            0 => (format!("{prefix}{ENTRY_SUFFIX}"), SymbolScope::Dynamic),
+            _ => (identifier(&routine.name), SymbolScope::Compilation),
+        };
+        object.add_symbol(Symbol {
+            name: name.into_bytes(),
+            value: routine.start,
+            size: routine.length.into(),
+            kind: SymbolKind::Text,
+            scope,
+            weak: false,
+            section: SymbolSection::Section(section),
+            flags: SymbolFlags::None,
+        })
+    });
+    symbols.collect()
+}
+
+fn identifier(name: &str) -> String {
+    name.chars()
+        .filter(|character| !matches!(character, '"' | ','))
+        .map(|character| if character.is_ascii_alphanumeric() { character } else { '_' })
+        .collect()
+}
+
+fn add_image(object: &mut Object, image: &Image, prefix: &str) {
+    let sealed = image::seal(image::MAGIC, image);
+    let section = object.section_id(StandardSection::ReadOnlyData);
+    object.add_symbol(Symbol {
+        name: format!("{prefix}{IMAGE_SUFFIX}").into_bytes(),
+        value: 0,
+        size: sealed.len() as u64,
+        kind: SymbolKind::Data,
+        scope: SymbolScope::Dynamic,
+        weak: false,
+        section: SymbolSection::Section(section),
+        flags: SymbolFlags::None,
+    });
+    object.set_section_data(section, sealed, IMAGE_ALIGNMENT);
 }

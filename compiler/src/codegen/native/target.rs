@@ -16,6 +16,9 @@ pub const TARGETS: [(&str, &str); 6] = [
     ("riscv64gc-unknown-linux-gnu", "RV64GC"),
 ];
 
+/// Apple's linker wants to know the oldest system that an object runs on.
+pub(super) const OLDEST_MACOS: u16 = 11;
+
 pub fn triple(target: &Target) -> Result<Triple, String> {
     let mut triple = match target {
         Target::Named(name) => name.parse().unwrap_or_else(|_| Triple::unknown()),
@@ -41,9 +44,8 @@ pub fn triple(target: &Target) -> Result<Triple, String> {
         ));
     }
     if is_apple {
-        // Apple's linker wants to know the oldest system that an object runs on.
-        triple.operating_system =
-            OperatingSystem::MacOSX(Some(DeploymentTarget { major: 11, minor: 0, patch: 0 }));
+        let oldest = DeploymentTarget { major: OLDEST_MACOS, minor: 0, patch: 0 };
+        triple.operating_system = OperatingSystem::MacOSX(Some(oldest));
     }
     Ok(triple)
 }
