@@ -5,9 +5,10 @@
 
 #![allow(unsafe_code)]
 
+mod executable;
 mod mark;
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::Mmap;
 use object::{Architecture, BinaryFormat, FileKind, Object, ObjectSection, ObjectSymbol};
 
 use crate::image::{self, Image};
@@ -113,12 +114,8 @@ pub(crate) fn load(bytes: &[u8], image: &Image) -> Result<Text, LoadError> {
     require_instructions(image)?;
     let code = bytes_at(&file, abi::ENTRY_SUFFIX).filter(|code| image::checksum(code) == checksum);
     let code = code.ok_or(LoadError::Damaged("machine code"))?;
-    // Making a fresh mapping executable also brings the instruction cache up to date.
-    let mapping = MmapMut::map_anon(code.len()).and_then(|mut mapping| {
-        mapping[..code.len()].copy_from_slice(code);
-        mapping.make_exec()
-    });
-    let mapping = mapping.map_err(|error| LoadError::NoExecutableMemory(error.to_string()))?;
+    let mapping =
+        executable::map(code).map_err(|error| LoadError::NoExecutableMemory(error.to_string()))?;
     // SAFETY: the mapping starts with the entry point, which the compiler generated with this
     // signature for this host, and it lives as long as the pointer does.
     let entry = unsafe { std::mem::transmute::<*const u8, Entry>(mapping.as_ptr()) };
