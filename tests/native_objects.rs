@@ -1,6 +1,10 @@
 //! What linkers and unwinders find in an object. `system/test_linking.py` asks real ones.
 
-use object::{File, FileFlags, Object, ObjectSection, ObjectSymbol, Section, SymbolKind, macho};
+use gimli::{BaseAddresses, CfaRule, EhFrame, LittleEndian, UnwindContext, UnwindSection};
+use object::{
+    Architecture, BinaryFormat, File, FileFlags, Object, ObjectSection, ObjectSymbol,
+    RelocationTarget, Section, SymbolKind, macho,
+};
 use stlc_compiler::source::Project;
 use stlc_compiler::{Options, TARGETS, Target};
 
@@ -75,4 +79,136 @@ fn no_linker_is_allowed_to_split_the_text() {
             assert_eq!(flags & macho::MH_SUBSECTIONS_VIA_SYMBOLS, 0, "{triple}");
         }
     });
+}
+
+/// The `.eh_frame` as a linker leaves it, if both it and the text lie at address zero.
+fn linked_eh_frame(file: &File) -> Vec<u8> {
+    let section = file.section_by_name(".eh_frame").unwrap();
+    let mut bytes = section.data().unwrap().to_vec();
+    for (offset, relocation) in section.relocations() {
+        let RelocationTarget::Symbol(symbol) = relocation.target() else { panic!("no symbol") };
+        let target = file.symbol_by_index(symbol).unwrap().address() as i64;
+        let field = &mut bytes[offset as usize..];
+        if relocation.subtractor().is_some() {
+            let addend = i64::from_le_bytes(*field.first_chunk().unwrap());
+            field[..8].copy_from_slice(&(target + addend).to_le_bytes());
+        } else {
+            let distance = target + relocation.addend() - offset as i64;
+            field[..4].copy_from_slice(&(distance as i32).to_le_bytes());
+        }
+    }
+    bytes
+}
+
+#[test]
+fn dwarf_finds_the_caller_by_the_stack_pointer_as_each_routine_starts_and_returns() {
+    for_each_target(|triple, file| {
+        if file.format() == BinaryFormat::Coff {
+            return;
+        }
+        // On x86, the return alone is too short to search for.
+        let (register, offset, ending, return_bytes): (_, _, &[u8], _) = match file.architecture() {
+            Architecture::X86_64 => (gimli::X86_64::RSP, 8, b"\x48\x89\xEC\x5D\xC3", 1),
+            Architecture::Aarch64 => (gimli::AArch64::SP, 0, b"\xC0\x03\x5F\xD6", 4),
+            _ => (gimli::RiscV::SP, 0, b"\x67\x80\x00\x00", 4),
+        };
+        let without_frame = CfaRule::RegisterAndOffset { register, offset };
+
+        let bytes = linked_eh_frame(file);
+        let table = EhFrame::new(&bytes, LittleEndian);
+        let bases = BaseAddresses::default().set_eh_frame(0);
+        let entry_for =
+            |address| table.fde_for_address(&bases, address, EhFrame::cie_from_offset).unwrap();
+        let rule_at = |address| {
+            let mut context = UnwindContext::new();
+            let entry = entry_for(address);
+            let row = entry.unwind_info_for_address(&table, &bases, &mut context, address);
+            row.unwrap().cfa().clone()
+        };
+
+        let starts = routine_starts(file);
+        for &start in &starts {
+            assert_eq!(entry_for(start).initial_address(), start, "{triple}");
+            assert_eq!(rule_at(start), without_frame, "{triple} at {start:#x}");
+        }
+        let windows = text(file).data().unwrap().windows(ending.len()).enumerate();
+        let returns: Vec<u64> = windows
+            .filter(|(_, window)| *window == ending)
+            .map(|(index, _)| (index + ending.len() - return_bytes) as u64)
+            .collect();
+        assert!(returns.len() > starts.len(), "{triple}");
+        for address in returns {
+            assert_eq!(rule_at(address), without_frame, "{triple} at {address:#x}");
+        }
+    });
+}
+
+/// RBX, RSI, RDI and R12 to R15.
+const NONVOLATILE: [u8; 7] = [3, 6, 7, 12, 13, 14, 15];
+
+/// The prologue's stores of the form `mov [rsp + offset], register`, as the offset of the end of
+/// each, its register, and the distance of its place below the frame pointer.
+fn saves_in_code(routine: &[u8]) -> Vec<(u8, u8, u32)> {
+    let number = |bytes: &[u8]| bytes.iter().rfold(0, |sum, &byte| sum << 8 | u32::from(byte));
+    let mut rest = routine.strip_prefix(b"\x55\x48\x89\xE5").expect("push rbp; mov rbp, rsp");
+    let width = match rest {
+        [0x48, 0x83, 0xEC, ..] => 1,
+        [0x48, 0x81, 0xEC, ..] => 4,
+        _ => return Vec::new(),
+    };
+    let frame_bytes = number(&rest[3..3 + width]);
+    rest = &rest[3 + width..];
+    let mut saves = Vec::new();
+    while let [rex @ (0x48 | 0x4C), 0x89, mode, 0x24, onward @ ..] = rest {
+        let width = [0, 1, 4][usize::from(mode >> 6)];
+        let register = (rex & 4) << 1 | mode >> 3 & 7;
+        if !NONVOLATILE.contains(&register) {
+            break;
+        }
+        rest = &onward[width..];
+        let end = (routine.len() - rest.len()) as u8;
+        saves.push((end, register, frame_bytes - number(&onward[..width])));
+    }
+    saves
+}
+
+/// The same, from an `UNWIND_INFO`.
+fn saves_in_table(info: &[u8]) -> Vec<(u8, u8, u32)> {
+    let base = 16 * u32::from(info[3] >> 4);
+    let mut slots = info[4..].as_chunks::<2>().0[..usize::from(info[2])].iter();
+    let mut saves = Vec::new();
+    while let Some(&[end, code]) = slots.next() {
+        let mut operand = || u32::from(u16::from_le_bytes(*slots.next().unwrap()));
+        match code & 15 {
+            4 => saves.insert(0, (end, code >> 4, base - 8 * operand())),
+            1 | 8 => _ = operand(),
+            _ => {}
+        }
+    }
+    saves
+}
+
+#[test]
+fn windows_finds_each_routine_and_the_registers_that_it_saves() {
+    let bytes = build(Target::Named("x86_64-pc-windows-msvc".to_owned()));
+    let file = File::parse(&*bytes).unwrap();
+    let data = |name| file.section_by_name(name).unwrap().data().unwrap();
+    // Before relocation, each address counts from the start of its section.
+    let addresses: Vec<usize> = data(".pdata")
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&cell| u32::from_le_bytes(cell) as usize)
+        .collect();
+    let functions = addresses.as_chunks::<3>().0;
+    let starts: Vec<u64> = functions.iter().map(|&[start, ..]| start as u64).collect();
+    assert_eq!(starts, routine_starts(&file));
+
+    let mut most_saves = 0;
+    for &[start, end, info] in functions {
+        let saves = saves_in_code(&data(".text")[start..end]);
+        assert_eq!(saves_in_table(&data(".xdata")[info..]), saves, "at {start:#x}");
+        most_saves = most_saves.max(saves.len());
+    }
+    assert!(most_saves >= 2, "the program is too simple to show anything");
 }

@@ -10,6 +10,7 @@ mod reals;
 mod target;
 mod text;
 mod translate;
+mod unwind;
 mod windows;
 
 use cranelift_codegen::control::ControlPlane;
@@ -106,6 +107,7 @@ impl<'a> Backend<'a> {
     ) -> Result<Vec<T>, String> {
         let compiled = self.routines.par_iter().with_max_len(1).map(|&routine| {
             let mut context = Context::for_function(self.clif_of(routine));
+            unwind::mark_returns(&mut context.func);
             context.set_disasm(with_listing);
             context
                 .compile(&*self.isa, &mut ControlPlane::default())
@@ -125,7 +127,7 @@ impl<'a> Backend<'a> {
     }
 
     pub fn assembly(&self) -> Result<String, String> {
-        let listings = self.compile(true, |_, code| code.vcode.clone().unwrap_or_default())?;
+        let listings = self.compile(true, |_, code| listing(code))?;
         Ok(self
             .routines
             .iter()
@@ -135,10 +137,17 @@ impl<'a> Backend<'a> {
     }
 
     pub fn object(&self, image: Image, name: &str) -> Result<Vec<u8>, String> {
-        let code = self.compile(false, MachineCode::new)?;
+        let code =
+            self.compile(false, |function, code| MachineCode::new(&*self.isa, function, code))?;
         let names = self.routines.iter().map(|&routine| self.name(routine));
         Text::link(&*self.isa, names.zip(code))
             .and_then(|text| object::write(&*self.isa, &text, image, name))
             .map_err(|error| error.to_string())
     }
+}
+
+/// Without Cranelift's notes for the unwinder, which are no instructions.
+fn listing(code: &CompiledCode) -> String {
+    let lines = code.vcode.as_deref().unwrap_or_default().split_inclusive('\n');
+    lines.filter(|line| !line.trim_start().starts_with("unwind ")).collect()
 }

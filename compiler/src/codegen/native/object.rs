@@ -18,6 +18,7 @@ use target_lexicon::Triple;
 
 use super::target::OLDEST_MACOS;
 use super::text::Text;
+use super::unwind::{dwarf, seh};
 
 /// A cache line.
 const TEXT_ALIGNMENT: u64 = 64;
@@ -29,6 +30,10 @@ pub(super) enum ObjectError {
     NoFormat(Triple),
     #[error("{routine} needs a {kind} relocation")]
     NeedsRelocation { routine: String, kind: Reloc },
+    #[error("a routine has a stack frame that the target's unwind data cannot describe")]
+    UndescribableFrame,
+    #[error(transparent)]
+    Dwarf(#[from] gimli::write::Error),
     #[error(transparent)]
     Format(#[from] object::write::Error),
 }
@@ -42,9 +47,14 @@ pub(super) fn write(
     let mut object = empty_object(isa.triple())?;
     let text_section = object.section_id(StandardSection::Text);
     object.set_section_data(text_section, &text.bytes, TEXT_ALIGNMENT);
-    add_routine_symbols(&mut object, text_section, text, name);
+    let symbols = add_routine_symbols(&mut object, text_section, text, name);
+    match object.format() {
+        BinaryFormat::Coff => seh::add_sections(&mut object, text)?,
+        _ => dwarf::add_section(&mut object, isa, text, &symbols)?,
+    };
 
-    image.native = Some((isa.triple().to_string(), image::checksum(&text.bytes)));
+    let checksum = image::checksum(&text.bytes);
+    image.native = Some((isa.triple().to_string(), checksum));
     add_image(&mut object, &image, name);
     Ok(object.write()?)
 }

@@ -63,7 +63,7 @@ pub(super) fn isa(options: &Options) -> Result<OwnedTargetIsa, String> {
         ("opt_level", "none"),
         ("enable_verifier", if options.verify { "true" } else { "false" }),
         ("is_pic", "true"),
-        ("unwind_info", "false"),
+        ("unwind_info", "true"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
     ];

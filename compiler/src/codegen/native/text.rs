@@ -9,6 +9,7 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, FinalizedRelocTarget, ir};
 
 use super::object::ObjectError;
+use super::unwind::Frame;
 
 #[derive(Debug)]
 struct Call {
@@ -24,10 +25,11 @@ pub(super) struct MachineCode {
     bytes: Vec<u8>,
     alignment: u32,
     calls: Vec<Call>,
+    frame: Option<Frame>,
 }
 
 impl MachineCode {
-    pub fn new(function: &ir::Function, code: &CompiledCode) -> Self {
+    pub fn new(isa: &dyn TargetIsa, function: &ir::Function, code: &CompiledCode) -> Self {
         let calls = code.buffer.relocs().iter().map(|reloc| {
             let routine = match reloc.target {
                 FinalizedRelocTarget::ExternalName(ir::ExternalName::User(name)) => {
@@ -41,6 +43,7 @@ impl MachineCode {
             bytes: code.code_buffer().to_vec(),
             alignment: code.buffer.alignment,
             calls: calls.collect(),
+            frame: Frame::of(isa, code),
         }
     }
 }
@@ -50,6 +53,7 @@ pub(super) struct PlacedRoutine {
     pub name: String,
     pub start: u64,
     pub length: u32,
+    pub frame: Option<Frame>,
 }
 
 #[derive(Debug)]
@@ -77,7 +81,12 @@ impl Text {
                     return Err(ObjectError::NeedsRelocation { routine: name, kind: call.kind });
                 }
             }
-            placed.push(PlacedRoutine { name, start, length: code.bytes.len() as u32 });
+            placed.push(PlacedRoutine {
+                name,
+                start,
+                length: code.bytes.len() as u32,
+                frame: code.frame,
+            });
         }
         Ok(Self { bytes: section.finish(&mut control), routines: placed })
     }
