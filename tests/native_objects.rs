@@ -212,3 +212,52 @@ fn windows_finds_each_routine_and_the_registers_that_it_saves() {
     }
     assert!(most_saves >= 2, "the program is too simple to show anything");
 }
+
+/// The hosts on which the loader registers unwind data.
+#[cfg(all(
+    any(target_arch = "x86_64", all(target_arch = "aarch64", not(windows))),
+    any(windows, target_os = "macos", all(target_os = "linux", target_env = "gnu"))
+))]
+mod loaded {
+    use std::backtrace::Backtrace;
+    use std::sync::{Arc, OnceLock};
+
+    use stlc_runtime::{Cpu, CpuConfig, LoadError, Program, Restart};
+
+    use super::*;
+
+    #[inline(never)]
+    fn backtrace_from_a_scan(program: &Program) -> String {
+        let backtrace = Arc::new(OnceLock::new());
+        let captured = Arc::clone(&backtrace);
+        let mut cpu = Cpu::new(program, CpuConfig::default()).unwrap();
+        cpu.hooks().stubs = Some(Arc::new(move |_, _| {
+            captured.get_or_init(Backtrace::force_capture);
+            true
+        }));
+        cpu.restart(Restart::Cold).unwrap();
+        cpu.scan().unwrap();
+        backtrace.get().expect("FC 2 is called").to_string()
+    }
+
+    #[test]
+    fn a_backtrace_passes_through_a_program_though_others_have_been_dropped() {
+        let bytes = build(Target::Host);
+        let mut programs: Vec<_> = (0..8).map(|_| Program::load(&bytes).unwrap()).collect();
+        // An unwinder that still knew the others would read unmapped memory.
+        let program = programs.swap_remove(4);
+        drop(programs);
+        let backtrace = backtrace_from_a_scan(&program);
+        assert!(backtrace.contains("a_backtrace_passes_through_a_program"), "{backtrace}");
+    }
+
+    #[test]
+    fn damaged_unwind_data_is_refused() {
+        let mut bytes = build(Target::Host);
+        let file = File::parse(&*bytes).unwrap();
+        let table = file.section_by_name(".eh_frame").or(file.section_by_name(".xdata"));
+        let (start, _) = table.unwrap().file_range().unwrap();
+        bytes[start as usize] ^= 0x40;
+        assert_eq!(Program::load(&bytes).unwrap_err(), LoadError::Damaged("machine code"));
+    }
+}

@@ -150,7 +150,7 @@ def build_host(folder, main, level, *flags):
 @pytest.mark.parametrize("level", ["-O0", "-O1"])
 def test_a_stack_walk_reaches_main_from_every_instruction_of_a_scan(tmp_path, level):
     host = build_host(tmp_path, STEPPER, level)
-    for command in [[host]]:
+    for command in [[host], [host, tmp_path / "plant.o"]]:
         steps, bad_walks = map(int, run(*command).split())
         assert steps > 500
         assert bad_walks == 0

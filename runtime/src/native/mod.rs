@@ -1,14 +1,15 @@
 //! The in-process loader and the call boundary. All of the runtime's `unsafe` is here.
 //!
-//! The compiler resolves calls inside the text section, so loading is one copy into executable
-//! memory, with no relocation.
+//! The compiler resolves calls inside the text section, so code is only copied into executable
+//! memory. The unwind data that follows it there is all that needs relocating.
 
 #![allow(unsafe_code)]
 
 mod executable;
 mod mark;
+mod module;
+mod unwinder;
 
-use memmap2::Mmap;
 use object::{Architecture, BinaryFormat, FileKind, Object, ObjectSection, ObjectSymbol};
 
 use crate::image::{self, Image};
@@ -18,6 +19,8 @@ use crate::{LoadError, Program, abi};
 use mark::MARK_BYTES;
 pub use mark::Mark;
 pub(crate) use mark::MarkLease;
+use module::Module;
+use unwinder::Registered;
 
 type Entry = unsafe extern "C" fn(context: *mut u8, function: u32) -> u32;
 type Request =
@@ -27,7 +30,7 @@ type Request =
 #[derive(Debug)]
 pub(crate) struct Text {
     entry: Entry,
-    _mapping: Option<Mmap>,
+    _mapping: Option<Registered>,
 }
 
 pub(crate) fn is_object(bytes: &[u8]) -> bool {
@@ -112,13 +115,17 @@ pub(crate) fn load(bytes: &[u8], image: &Image) -> Result<Text, LoadError> {
         return Err(LoadError::OtherMachine(target));
     }
     require_instructions(image)?;
-    let code = bytes_at(&file, abi::ENTRY_SUFFIX).filter(|code| image::checksum(code) == checksum);
-    let code = code.ok_or(LoadError::Damaged("machine code"))?;
-    let mapping =
-        executable::map(code).map_err(|error| LoadError::NoExecutableMemory(error.to_string()))?;
+    let module = bytes_at(&file, abi::ENTRY_SUFFIX)
+        .and_then(|code| Module::link(&file, code))
+        .filter(|module| module.checksum == checksum)
+        .ok_or(LoadError::Damaged("machine code"))?;
+    let mapping = executable::map(&module.bytes)
+        .map_err(|error| LoadError::NoExecutableMemory(error.to_string()))?;
     // SAFETY: the mapping starts with the entry point, which the compiler generated with this
     // signature for this host, and it lives as long as the pointer does.
     let entry = unsafe { std::mem::transmute::<*const u8, Entry>(mapping.as_ptr()) };
+    // SAFETY: the compiler wrote the table for this host, and `link` has relocated it.
+    let mapping = unsafe { Registered::new(mapping, module.unwind_table) };
     Ok(Text { entry, _mapping: Some(mapping) })
 }
 

@@ -48,12 +48,16 @@ pub(super) fn write(
     let text_section = object.section_id(StandardSection::Text);
     object.set_section_data(text_section, &text.bytes, TEXT_ALIGNMENT);
     let symbols = add_routine_symbols(&mut object, text_section, text, name);
-    match object.format() {
+    let unwind_sections = match object.format() {
         BinaryFormat::Coff => seh::add_sections(&mut object, text)?,
         _ => dwarf::add_section(&mut object, isa, text, &symbols)?,
     };
 
-    let checksum = image::checksum(&text.bytes);
+    // The loader checks all that it maps.
+    let mut checksum = image::checksum(&text.bytes);
+    for section in unwind_sections {
+        checksum ^= image::checksum(object.section(section).data());
+    }
     image.native = Some((isa.triple().to_string(), checksum));
     add_image(&mut object, &image, name);
     Ok(object.write()?)
