@@ -4,7 +4,9 @@ const POLL_MS = 150;
 const TREND_MS = 60_000;
 const COLOURS = ["#58a6ff", "#3ddc84", "#ffc247", "#ff7eb6", "#b392f0", "#4dd0e1"];
 
-const byId = (id) => document.getElementById(id);
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const mode = /** @type {HTMLOutputElement} */ (byId("mode"));
+const addForm = /** @type {HTMLFormElement} */ (byId("add"));
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -127,12 +129,12 @@ async function refresh() {
     if (typeof values[tag] !== "string") samples.push([now, +values[tag]]);
     while (samples[0]?.[0] < now - TREND_MS) samples.shift();
   }
-  byId("mode").value = status.paused && status.mode === "RUN" ? "PAUSED" : status.mode;
-  byId("mode").classList.toggle("running", byId("mode").value === "RUN");
+  mode.value = status.paused && status.mode === "RUN" ? "PAUSED" : status.mode;
+  mode.classList.toggle("running", mode.value === "RUN");
   byId("resume").hidden = !status.paused;
   byId("clock").textContent = `scan ${status.scans} at ${(status.time_us / 1e6).toFixed(2)} s, every ${duration(status.cycle_time_us * 1e3)}`;
   byId("messages").textContent = [status.halt ?? [], status.messages].flat().join("\n") || "No entries";
-  document.querySelectorAll("header button, [role=switch]").forEach((control) => (control.disabled = status.read_only));
+  document.querySelectorAll("header button, [role=switch]").forEach((control) => control.toggleAttribute("disabled", status.read_only));
   drawTrend(now);
   drawTiming(status.timing);
 }
@@ -141,16 +143,16 @@ byId("run").onclick = () => command({ mode: "run" });
 byId("stop").onclick = () => command({ mode: "stop" });
 byId("step").onclick = () => command({ step: 1 });
 byId("resume").onclick = () => command({ paused: false });
-byId("add").onsubmit = (event) => {
+addForm.onsubmit = (event) => {
   event.preventDefault();
-  watch(event.target.tag.value.trim());
-  event.target.reset();
+  watch(addForm.tag.value.trim());
+  addForm.reset();
 };
 
 (await request("/api/io")).forEach(addPoint);
 for (;;) {
   await refresh().catch((error) => {
-    Object.assign(byId("mode"), { value: "OFFLINE", className: "" });
+    Object.assign(mode, { value: "OFFLINE", className: "" });
     if (!(error instanceof TypeError)) showError(error.message);
   });
   await new Promise((resolve) => setTimeout(resolve, POLL_MS));
