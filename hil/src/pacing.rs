@@ -12,8 +12,9 @@ use crate::{Change, Handle, Station};
 
 /// No job starts this shortly before a scan.
 const GUARD: Duration = Duration::from_micros(150);
-/// Faster than real time, scans that are this late at most are made up for.
-const BACKLOG: Duration = Duration::from_millis(250);
+/// Faster than real time, scans that are late by half the run so far are made up for, within these bounds.
+const LEAST_BACKLOG: Duration = Duration::from_millis(10);
+const MOST_BACKLOG: Duration = Duration::from_millis(250);
 const RETAIN_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Ties the CPU's clock to the machine's, at one moment of each. So lateness never adds up.
@@ -122,7 +123,8 @@ impl Pacer {
         let cycle_time = station.cpu().config().cycle_time;
         let lateness = started.saturating_duration_since(self.tether.instant_of(due));
         if self.tether.is_fast() {
-            if lateness > BACKLOG {
+            let backlog = (started - self.tether.instant) / 2;
+            if lateness > backlog.clamp(LEAST_BACKLOG, MOST_BACKLOG) {
                 self.slip(station);
             }
             if station.step(1, started + SLICE).scans == 0 {

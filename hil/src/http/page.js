@@ -42,10 +42,8 @@ async function command(body) {
 /** For each address, what shows its value. */
 const points = new Map();
 
-function addPoint({ name, address, type, output, comment }) {
+function addPoint({ name, tag, address, type, output, comment }) {
   const write = (value) => command({ write: { [tag]: value } });
-  // A symbol could spell another address, so only a type that the address cannot tell goes by name.
-  const tag = type === "BOOL" || name === address ? address : `"${name}"`;
   let control, show;
   if (type === "BOOL" && output) {
     control = element("span", { class: "lamp", role: "img" });
