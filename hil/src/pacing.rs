@@ -132,6 +132,9 @@ impl Pacer {
             }
         } else {
             let time = self.catch_up(station, started).max(due);
+            if station.has_interrupts_before(time) {
+                return;
+            }
             station.apply(Change::Scan(time));
             station.statistics.skipped += (time - due).0 / cycle_time.0;
         }

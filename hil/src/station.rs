@@ -104,9 +104,13 @@ impl Station {
         }
     }
 
+    pub(crate) fn has_interrupts_before(&mut self, time: Micros) -> bool {
+        self.cpu.interrupt_before(time).is_some()
+    }
+
     /// Runs the interrupts that are due before `time`, and tells whether it got through them by the deadline.
     pub(crate) fn catch_up(&mut self, time: Micros, deadline: Instant) -> bool {
-        if self.cpu.interrupt_before(time).is_none() {
+        if !self.has_interrupts_before(time) {
             return true;
         }
         let outcome = self.cpu.advance_to(time, || Instant::now() < deadline);
