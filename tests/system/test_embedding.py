@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 import stlc as package
@@ -99,3 +100,39 @@ def test_python_stands_in_for_a_missing_block(tmp_path):
     plc.stub("FC7", lambda parameters: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         plc.run(cycles=3)
+
+
+def test_python_gives_the_warnings(tmp_path):
+    (tmp_path / "p.awl").write_text("""
+        ORGANIZATION_BLOCK OB 1 BEGIN CALL FC 7; L W#16#A; BTI END_ORGANIZATION_BLOCK
+        ORGANIZATION_BLOCK OB 121 BEGIN END_ORGANIZATION_BLOCK
+        FUNCTION FC 1 : VOID BEGIN END_FUNCTION""")
+    with pytest.warns(package.ProgramWarning, match="W004"):
+        plc = package.Plc(tmp_path, stub_missing=True)
+    assert any("W112" in warning for warning in plc.warnings)
+    with pytest.warns(package.ProgramWarning, match="survived 3 errors"):
+        plc.run(cycles=3)
+    assert plc.survived_errors == 3
+
+
+def test_python_text_is_in_the_programs_code_page(tmp_path):
+    (tmp_path / "p.awl").write_text("""
+        DATA_BLOCK DB 1 STRUCT s: STRING[4]; END_STRUCT BEGIN END_DATA_BLOCK
+        ORGANIZATION_BLOCK OB 1 BEGIN END_ORGANIZATION_BLOCK""")
+    plc = package.Plc(tmp_path, encoding="windows-1251")
+    plc["DB1.s"] = "Да"
+    assert (plc["DB1.s"], plc["DB1.DBW2"]) == ("Да", 0xC4E0)
+    with pytest.raises(ValueError, match="`encoding`"):
+        plc["DB1.s"] = "ä"
+
+
+def test_python_compiles_in_a_forked_child():
+    script = """if True:
+        import os, signal, sys, stlc
+        stlc.Plc(sys.argv[1])
+        if os.fork() == 0:
+            signal.alarm(60)
+            print(stlc.Plc(sys.argv[1]).running, flush=True)
+            os._exit(0)
+        os.wait()"""
+    assert run(sys.executable, "-c", script, ROOT / "examples/tank") == "True\n"

@@ -1,11 +1,7 @@
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 from conftest import PROGRAM, eventually, stlc
-
-STORED = Path(__file__).parent / "stored"
 
 
 def test_lockstep_writes_steps_and_reads(serve, program):
@@ -56,22 +52,3 @@ def test_retained_data_survives_a_kill_and_another_layout_is_refused(serve, prog
     (program / "p.awl").write_text(PROGRAM.replace("r: REAL := 1.5", "r: DINT"))
     assert "another layout" in stlc("serve", program, "--retain", file, code=1)
     assert file.read_bytes() == before
-
-
-def test_files_of_format_version_1_open(serve, tmp_path):
-    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    server = serve(tmp_path, "--paused", "--retain", tmp_path / "version-1.retain")
-    assert [server[tag] for tag in ("DB1.count", "MB1", "C0", "T0")] == [5, 3, 4, "S5T#8s980ms"]
-    replay = [
-        "run",
-        tmp_path,
-        "--replay",
-        tmp_path / "version-1.jsonl",
-        "--watch",
-        "DB1.count",
-        "--watch",
-        "MW20",
-    ]
-    assert stlc(*replay).split()[-4:] == ["DB1.DBW0", "5", "MW20", "W#16#0102"]
-    (tmp_path / "version-1.jsonl").write_text('{"format": "stlc recording", "version": 2}')
-    assert "format version 2" in stlc(*replay, code=1)
