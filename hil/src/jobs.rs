@@ -1,8 +1,7 @@
 //! How other threads hand work to the scan thread.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::Station;
@@ -17,22 +16,22 @@ pub(crate) type Job = Box<dyn FnOnce(&mut Station) + Send>;
 #[derive(Debug, Clone)]
 pub struct Handle {
     queue: SyncSender<Job>,
-    is_closed: Arc<AtomicBool>,
+    closed_at: Arc<OnceLock<Instant>>,
 }
 
 impl Handle {
     pub(crate) fn new() -> (Self, Receiver<Job>) {
         let (queue, jobs) = sync_channel(QUEUE);
-        (Self { queue, is_closed: Arc::default() }, jobs)
+        (Self { queue, closed_at: Arc::default() }, jobs)
     }
 
-    /// Ends the run.
-    pub(crate) fn close(&self) {
-        self.is_closed.store(true, Ordering::Relaxed);
+    /// Ends the run, and tells when that was first asked for.
+    pub(crate) fn close(&self) -> Instant {
+        *self.closed_at.get_or_init(Instant::now)
     }
 
     pub(crate) fn is_closed(&self) -> bool {
-        self.is_closed.load(Ordering::Relaxed)
+        self.closed_at.get().is_some()
     }
 
     /// Waits until the scan thread has run the job. `None` once the run has ended.

@@ -21,9 +21,8 @@ use crate::{Change, Handle, Notice, Station, Statistics};
 const NOTICE_QUEUE: usize = 1 << 16;
 /// The writer polls, so that the scan thread never has to wake it.
 const WRITER_PAUSE: Duration = Duration::from_millis(20);
-/// How long a run that is asked to end waits for its scan, and then for remote I/O.
+/// How long a run that is asked to end waits for its scan.
 const SCAN_GRACE: Duration = Duration::from_millis(500);
-const POLLER_GRACE: Duration = Duration::from_millis(300);
 const SAVE_RETRY: Duration = Duration::from_millis(200);
 const LAST_SAVE_PATIENCE: Duration = Duration::from_secs(3);
 
@@ -93,11 +92,9 @@ impl Session {
             tell,
         };
         let results = writer.attend(notices, &handle, scans, is_cancelled);
-        handle.close();
-        let closed_at = Instant::now();
+        let closed_at = handle.close();
         writer.save_last(results.as_ref().map(|(cpu, ..)| cpu));
-        let has_waited_enough = || is_cancelled() && closed_at.elapsed() > POLLER_GRACE;
-        for address in pollers.finish(&has_waited_enough) {
+        for address in pollers.finish(closed_at, is_cancelled) {
             tell(&format!(
                 "warning: remote I/O {address} did not confirm that its outputs are off"
             ));
@@ -126,11 +123,9 @@ impl Writer<'_> {
         scans: JoinHandle<T>,
         is_cancelled: IsCancelled,
     ) -> Option<T> {
-        let mut closed_at = None;
         loop {
             if is_cancelled() || self.failure.is_some() {
                 handle.close();
-                closed_at.get_or_insert_with(Instant::now);
             }
             match notices.try_recv() {
                 Ok(Notice::Message(text)) => (self.tell)(&text),
@@ -143,9 +138,7 @@ impl Writer<'_> {
                             scans.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
                         );
                     }
-                    if is_cancelled()
-                        && closed_at.is_some_and(|since: Instant| since.elapsed() > SCAN_GRACE)
-                    {
+                    if is_cancelled() && handle.close().elapsed() > SCAN_GRACE {
                         return None;
                     }
                     if let Some((data, _)) =
@@ -186,7 +179,9 @@ impl Writer<'_> {
             return;
         }
         let deadline = Instant::now() + LAST_SAVE_PATIENCE;
-        cpu.inspect(|cpu| self.save(cpu.retained()));
+        if let Some(cpu) = cpu {
+            self.save(cpu.retained());
+        }
         while let Some((file, (data, _))) = self.retain.as_mut().zip(self.unsaved.as_ref()) {
             std::thread::sleep(WRITER_PAUSE);
             match file.store(data) {

@@ -102,6 +102,17 @@ def test_all_outputs_are_written_and_switched_off_at_the_end(serve, rig, module,
     assert not any(module.registers.values()) and not any(module.coils.values())
 
 
+@pytest.mark.parametrize("delay", [0.2, 0.4])
+def test_a_slow_module_is_switched_off_too(serve, rig, module, delay):
+    server = serve(rig())
+    eventually(lambda: module.registers.get(0) and module.coils[1])
+    module.delay = delay
+    reads = module.reads
+    eventually(lambda: module.reads > reads)
+    assert "did not confirm" not in server.stop()[1]
+    assert not any(module.registers.values()) and not any(module.coils.values())
+
+
 def test_a_built_file_polls_its_modules(serve, rig, module, tmp_path):
     stlc("build", rig(), "-o", tmp_path / "p.o")
     serve(tmp_path / "p.o")

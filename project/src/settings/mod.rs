@@ -2,7 +2,7 @@
 
 mod finding;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -149,8 +149,9 @@ impl Layers {
             }
             wrong.push((error.path(), error.to_string()));
         }
+        let mut remote_inputs = HashSet::new();
         for (position, module) in self.remote_io() {
-            for error in module.errors(sizes) {
+            for error in module.errors(sizes, &mut remote_inputs) {
                 let path = ["remote-io", &position.to_string(), error.key()].map(String::from);
                 wrong.push((path.into(), error.to_string()));
             }

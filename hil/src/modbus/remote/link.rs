@@ -2,9 +2,13 @@
 
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use stlc_harness::lock;
+
 use super::settings::{Mapping, Module};
+use crate::Handle;
 use crate::modbus::{HEADER_BYTES, bit, frame_length};
 use crate::network::{Connection, word};
 
@@ -28,6 +32,8 @@ pub(super) enum LinkError {
     Exception { function: u8, code: u8 },
     #[error("its reply to function {0} does not match the request")]
     Mismatch(u8),
+    #[error("the run has ended")]
+    Ended,
 }
 
 fn exception_name(code: u8) -> &'static str {
@@ -67,23 +73,31 @@ fn connect_to_any(
 /// The bits and then the words of a module's inputs or outputs. The bits are packed from the first on.
 pub(super) type Levels = [Vec<u8>; 2];
 
+/// When a module last did what it was asked.
+pub(super) type LastAnswer = Arc<Mutex<Instant>>;
+
 pub(super) struct Link {
     connection: Connection,
+    /// While it is set, no request starts once this run has ended.
+    pub run: Option<Handle>,
+    last_answer: LastAnswer,
     unit: u8,
     timeout: Duration,
     transaction: u16,
     /// What single writes have left in the coils and in the registers.
-    written: [Vec<u16>; 2],
+    written: [Vec<Option<u16>>; 2],
     /// How often the outputs have been written.
     turns: usize,
 }
 
 impl Link {
-    pub fn connect(module: &Module) -> Result<Self, LinkError> {
+    pub fn connect(module: &Module, last_answer: LastAnswer) -> Result<Self, LinkError> {
         let timeout = module.timeout();
         let stream = connect_to_any(module.address.to_socket_addrs()?, timeout)?;
         Ok(Self {
             connection: Connection::new(stream, timeout, timeout),
+            run: None,
+            last_answer,
             unit: module.unit.unwrap_or(1),
             timeout,
             transaction: 0,
@@ -144,13 +158,14 @@ impl Link {
         values: Vec<u16>,
     ) -> Result<(), LinkError> {
         let table = usize::from(function == WRITE_REGISTER);
+        self.written[table].resize(values.len(), None);
         for (index, &value) in values.iter().enumerate() {
-            if self.written[table].get(index) != Some(&value) || index == self.turns % values.len()
-            {
+            let has_turn = self.run.is_some() && index == self.turns % values.len();
+            if self.written[table][index] != Some(value) || has_turn {
                 self.transact(function, [mapping.start + index as u16, value], &[])?;
+                self.written[table][index] = Some(value);
             }
         }
-        self.written[table] = values;
         Ok(())
     }
 
@@ -165,6 +180,9 @@ impl Link {
             [&[self.unit, function], fields.map(u16::to_be_bytes).as_flattened(), data].concat();
         let deadline = Instant::now() + self.timeout;
         loop {
+            if self.run.as_ref().is_some_and(Handle::is_closed) {
+                return Err(LinkError::Ended);
+            }
             self.transaction = self.transaction.wrapping_add(1);
             let header = [self.transaction.to_be_bytes(), [0, 0], word(request.len())];
             self.connection.send(&[header.as_flattened(), &request].concat())?;
@@ -172,7 +190,10 @@ impl Link {
             // Over TCP the unit means nothing to many devices, which answer with 0 or 255.
             match reply[HEADER_BYTES + 1..] {
                 _ if reply[..2] != header[0] => return Err(LinkError::Mismatch(function)),
-                [echo, ref rest @ ..] if echo == function => return Ok(rest.to_vec()),
+                [echo, ref rest @ ..] if echo == function => {
+                    *lock(&self.last_answer) = Instant::now();
+                    return Ok(rest.to_vec());
+                }
                 [echo, code] if echo == function | 0x80 => match code {
                     BUSY | ACKNOWLEDGE if Instant::now() < deadline => {
                         std::thread::sleep(BUSY_PAUSE)

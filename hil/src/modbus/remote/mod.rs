@@ -3,11 +3,13 @@
 mod link;
 mod settings;
 
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use stlc_harness::lock;
+use stlc_harness::runner::IsCancelled;
 use stlc_runtime::data::Width;
 use stlc_runtime::{Cpu, Event, ob};
 
@@ -15,15 +17,23 @@ pub use settings::{Module, ModuleError};
 
 use super::bit;
 use crate::{Change, Handle, Station};
-use link::{Levels, Link, LinkError};
+use link::{LastAnswer, Levels, Link, LinkError};
 use settings::{Mapping, Substitute};
 
 const RETRY: Duration = Duration::from_millis(250);
+/// How long a run that is asked to end waits for a module's next answer.
+const LAST_PATIENCE: Duration = Duration::from_millis(750);
 
 type Poll = Result<Levels, LinkError>;
 
-/// Each tells at its end whether the module's outputs are off.
-pub(crate) struct Pollers(Vec<(Arc<Module>, JoinHandle<bool>)>);
+pub(crate) struct Pollers(Vec<Started>);
+
+struct Started {
+    module: Arc<Module>,
+    last_answer: LastAnswer,
+    /// It tells at its end whether the module's outputs are off.
+    thread: JoinHandle<bool>,
+}
 
 /// What the modules answer before the CPU starts.
 pub(crate) struct FirstPolls(Vec<(Arc<Module>, Receiver<Poll>)>);
@@ -32,20 +42,30 @@ impl Pollers {
     pub fn start(modules: Vec<Module>, handle: &Handle) -> (Self, FirstPolls) {
         let start = |module: Arc<Module>| {
             let (sender, first) = sync_channel(1);
-            let poller = Poller { module: module.clone(), handle: handle.clone(), link: None };
-            ((module.clone(), std::thread::spawn(move || poller.run(&sender))), (module, first))
+            let last_answer = Arc::new(Mutex::new(Instant::now()));
+            let poller = Poller {
+                module: module.clone(),
+                handle: handle.clone(),
+                last_answer: last_answer.clone(),
+                link: None,
+            };
+            let thread = std::thread::spawn(move || poller.run(&sender));
+            (Started { module: module.clone(), last_answer, thread }, (module, first))
         };
         let (threads, first_polls) = modules.into_iter().map(Arc::new).map(start).unzip();
         (Self(threads), FirstPolls(first_polls))
     }
 
     /// Once the run has ended. Gives the addresses of the modules whose outputs may still be on.
-    pub fn finish(self, has_waited_enough: &dyn Fn() -> bool) -> Vec<String> {
-        let is_running = || self.0.iter().any(|(_, thread)| !thread.is_finished());
-        while is_running() && !has_waited_enough() {
+    pub fn finish(self, ended_at: Instant, is_cancelled: IsCancelled) -> Vec<String> {
+        let is_awaited = |poller: &Started| {
+            let silence = ended_at.max(*lock(&poller.last_answer)).elapsed();
+            !poller.thread.is_finished() && (silence < LAST_PATIENCE || !is_cancelled())
+        };
+        while self.0.iter().any(is_awaited) {
             std::thread::sleep(Duration::from_millis(5));
         }
-        let unconfirmed = self.0.into_iter().filter_map(|(module, thread)| {
+        let unconfirmed = self.0.into_iter().filter_map(|Started { module, thread, .. }| {
             let is_off = thread.is_finished() && thread.join().unwrap_or(false);
             let has_outputs = module.coils.or(module.holding_registers).is_some();
             (has_outputs && !is_off).then(|| module.address.clone())
@@ -79,6 +99,7 @@ impl FirstPolls {
 struct Poller {
     module: Arc<Module>,
     handle: Handle,
+    last_answer: LastAnswer,
     link: Option<Link>,
 }
 
@@ -89,7 +110,9 @@ impl Poller {
         let mut started = Instant::now();
         let poll = self.exchange(&off);
         let mut is_lost = poll.is_err();
-        _ = first.send(poll);
+        if !self.handle.is_closed() {
+            _ = first.send(poll);
+        }
         loop {
             self.handle.sleep_until(started + if is_lost { RETRY } else { self.module.period() });
             let module = self.module.clone();
@@ -99,6 +122,9 @@ impl Poller {
             };
             started = Instant::now();
             let poll = self.exchange(&outputs);
+            if self.handle.is_closed() {
+                break;
+            }
             let was_lost = std::mem::replace(&mut is_lost, poll.is_err());
             let module = self.module.clone();
             self.handle.ask(move |station| {
@@ -109,20 +135,27 @@ impl Poller {
             });
         }
         // A module that refuses only a read is lost, and has taken the outputs all the same.
-        self.take_link().and_then(|mut link| link.write_outputs(&self.module, &off)).is_ok()
+        self.take_link(None).and_then(|mut link| link.write_outputs(&self.module, &off)).is_ok()
     }
 
-    fn take_link(&mut self) -> Result<Link, LinkError> {
-        self.link.take().map_or_else(|| Link::connect(&self.module), Ok)
+    fn take_link(&mut self, run: Option<Handle>) -> Result<Link, LinkError> {
+        let mut link = match self.link.take() {
+            Some(link) => link,
+            None => Link::connect(&self.module, self.last_answer.clone())?,
+        };
+        link.run = run;
+        Ok(link)
     }
 
     /// A failure drops the link.
     fn exchange(&mut self, outputs: &Levels) -> Poll {
-        let mut link = self.take_link()?;
-        link.write_outputs(&self.module, outputs)?;
-        let inputs = link.read_inputs(&self.module)?;
-        self.link = Some(link);
-        Ok(inputs)
+        let mut link = self.take_link(Some(self.handle.clone()))?;
+        let written = link.write_outputs(&self.module, outputs);
+        let poll = written.and_then(|()| link.read_inputs(&self.module));
+        if let Ok(_) | Err(LinkError::Ended) = poll {
+            self.link = Some(link);
+        }
+        poll
     }
 }
 

@@ -1,5 +1,6 @@
 //! A `[[remote-io]]` table of `stlc.toml`.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -73,12 +74,14 @@ pub enum ModuleError {
     Address,
     #[error("the module maps no input and no output")]
     Empty,
+    #[error("`{key}` maps inputs that another mapping has already")]
+    Overlap { key: &'static str },
 }
 
 impl ModuleError {
     pub fn key(self) -> &'static str {
         match self {
-            Self::Mapping { key, .. } => key,
+            Self::Mapping { key, .. } | Self::Overlap { key } => key,
             Self::Address | Self::Empty => "address",
         }
     }
@@ -99,8 +102,8 @@ impl Module {
         self.discrete_inputs.or(self.input_registers).or(self.coils).or(self.holding_registers)
     }
 
-    /// All that a CPU of these sizes would refuse.
-    pub fn errors(&self, sizes: &Sizes) -> Vec<ModuleError> {
+    /// All that a CPU of these sizes would refuse. `taken` gathers the inputs of all modules.
+    pub fn errors(&self, sizes: &Sizes, taken: &mut HashSet<Offset>) -> Vec<ModuleError> {
         let rules = [
             ("discrete-inputs", self.discrete_inputs, false, Width::Bit, 2000, "an input bit"),
             ("input-registers", self.input_registers, false, Width::Word, 125, "an input word"),
@@ -120,6 +123,12 @@ impl Module {
                 && first.offset.byte() + length <= room;
             if !(is_suitable && fits) {
                 errors.push(ModuleError::Mapping { key, noun, most });
+            } else if !is_output {
+                let inputs = (0..mapping.bits()).map(|index| at.offset + Offset(index));
+                if inputs.clone().any(|input| taken.contains(&input)) {
+                    errors.push(ModuleError::Overlap { key });
+                }
+                taken.extend(inputs);
             }
         }
         if self.address.rsplit_once(':').is_none_or(|(_, port)| port.parse::<u16>().is_err()) {
