@@ -13,15 +13,16 @@ pub fn is_asked_to_end() -> bool {
     IS_ASKED.load(Ordering::Relaxed)
 }
 
-/// Work that has not ended `grace` after the request, or that is asked twice, is ended as it stands.
+/// Work that has not ended `grace` after the request is ended as it stands.
 pub fn catch(grace: Duration) {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| system::listen(grace));
 }
 
 fn ask_to_end(grace: Duration) {
+    // `timeout` and a closing terminal send their signal twice.
     if IS_ASKED.swap(true, Ordering::Relaxed) {
-        std::process::exit(INTERRUPTED.into());
+        return;
     }
     std::thread::spawn(move || {
         std::thread::sleep(grace);
@@ -55,11 +56,8 @@ mod system {
         // If they cannot be caught, they keep their usual meaning.
         let Ok(mut signals) = Signals::new(wanted) else { return };
         std::thread::spawn(move || {
-            // A closing terminal hangs up twice, which is one request.
-            for signal in signals.forever() {
-                if signal != SIGHUP || !super::is_asked_to_end() {
-                    super::ask_to_end(grace);
-                }
+            for _ in signals.forever() {
+                super::ask_to_end(grace);
             }
         });
     }
@@ -81,9 +79,7 @@ mod system {
     /// Windows calls it on a thread of its own.
     extern "system" fn handle(event: u32) -> BOOL {
         let is_from_keyboard = matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT);
-        if is_from_keyboard || !super::is_asked_to_end() {
-            super::ask_to_end(GRACE.get().copied().unwrap_or_default());
-        }
+        super::ask_to_end(GRACE.get().copied().unwrap_or_default());
         // When the console closes, Windows ends the process as soon as this returns.
         // So it waits for the main thread to end it.
         if !is_from_keyboard {

@@ -106,6 +106,15 @@ def test_a_cpu_that_cannot_keep_up_says_so_and_answers(serve, tmp_path, speed):
     assert (tmp_path / "live.json").read_text() == (tmp_path / "again.json").read_text()
 
 
+def test_a_signal_that_comes_twice_loses_nothing(serve, program):
+    server = serve(program, "--dump-state", program / "state.json")
+    server.exchange()
+    server.process.terminate()
+    server.stop()
+    assert server.process.returncode == 0
+    assert "DB" in json.loads((program / "state.json").read_text())
+
+
 def test_a_hang_up_ends_serve_unless_it_is_ignored(serve, program):
     server = serve(program)
     server.process.send_signal(signal.SIGHUP)
