@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use stlc_runtime::data::time::Moment;
-use stlc_runtime::data::{Address, Micros, Value};
+use stlc_runtime::data::{Address, Elementary, Micros, Value};
 use stlc_runtime::{AccessError, Cpu, Event, Halt, Restart, Rules, Tag, TagError, ValueError};
 
 use crate::recording::version_1;
@@ -58,6 +58,38 @@ impl Change {
 
     pub fn bit(at: Address, level: bool) -> Self {
         Self::Set { tag: format!("%{at}"), value: u8::from(level).to_string() }
+    }
+
+    /// With an address and plain bits in place of a name and a value, so that it means the same
+    /// after a symbol has changed. It has been applied to this CPU.
+    pub(crate) fn without_names(self, cpu: &Cpu) -> Self {
+        let plain = |name: &str, text: &str| {
+            let (tag, value) = assignment(name, text, cpu).ok()?;
+            Some((tag.place.address()?, tag, value))
+        };
+        let spell = |address: Address, value: &Value| {
+            let ty = Elementary::of_width(address.width);
+            (format!("%{address}:{}", ty.name()), value.display(ty.into()))
+        };
+        let plainer = match &self {
+            Self::Set { tag, value } => plain(tag, value).and_then(|(address, tag, value)| {
+                if let Value::Bytes(_) = value {
+                    return Some(Self::bytes(address, cpu.read_bytes(address, tag.bytes)?));
+                }
+                let (tag, value) = spell(address, &value);
+                Some(Self::Set { tag, value })
+            }),
+            Self::Force { tag, value } => plain(tag, value).and_then(|(address, _, value)| {
+                let (tag, text) = spell(address, &value);
+                matches!(value, Value::Bits(_)).then_some(Self::Force { tag, value: text })
+            }),
+            Self::Release(name) => resolve(name, cpu)
+                .ok()
+                .and_then(|tag| tag.place.address())
+                .map(|address| Self::Release(format!("%{address}"))),
+            _ => None,
+        };
+        plainer.unwrap_or(self)
     }
 
     /// Says why [`Self::apply`] would refuse it.

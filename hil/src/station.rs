@@ -100,7 +100,7 @@ impl Station {
         }
         if self.is_recorded {
             // A disk that falls a whole queue behind delays the scan, which is counted, and loses nothing.
-            _ = self.notices.send(Notice::Changed(change));
+            _ = self.notices.send(Notice::Changed(change.without_names(&self.cpu)));
         }
     }
 

@@ -149,3 +149,17 @@ def test_http_and_python_take_and_refuse_what_tests_do(serve):
             assert outcome in json.load(refusal.value)["error"]
             with pytest.raises(ValueError, match=outcome):
                 plc[tag] = value
+
+
+def test_a_recording_outlasts_its_symbols(serve, tmp_path):
+    (tmp_path / "p.awl").write_text("L MD 24; T MD 28; L MW 40; T MW 42")
+    (tmp_path / "stlc.toml").write_text("symbols = { Sp = 'MD 24 : REAL', Held = 'MW 40 : INT' }")
+    files = ["--record", tmp_path / "r.jsonl", "--dump-state", tmp_path / "live.json"]
+    server = serve(tmp_path, *files)
+    server.exchange(write={"Sp": 13}, force={"Held": -2}, step=1)
+    server.exchange(release=["Held"], write={"MW40": 7}, step=1)
+    server.stop()
+    (tmp_path / "stlc.toml").write_text("symbols.Sp = 'MD 32 : DINT'")
+    stlc("run", ".", "--replay", "r.jsonl", "--dump-state", "again.json", cwd=tmp_path)
+    assert "41500000" in (tmp_path / "live.json").read_text()
+    assert (tmp_path / "live.json").read_text() == (tmp_path / "again.json").read_text()
