@@ -64,6 +64,46 @@ fn settings_that_list_other_sources_leave_a_file_beside_them_alone() {
 }
 
 #[test]
+fn settings_above_the_sources_apply_if_they_take_them_in() {
+    for sources in ["", "sources = ['src']\n", "sources = ['src/*.awl']\n"] {
+        let folder = Folder::new()
+            .with("src/p.awl", BLINKER)
+            .with("stlc.toml", format!("{sources}{SETTINGS}"));
+        blinks(&folder, "src");
+        blinks(&folder, "src/p.awl");
+    }
+    let folder = Folder::new()
+        .with("old/p.awl", BLINKER)
+        .with("stlc.toml", format!("sources = ['src']\n{SETTINGS}"));
+    folder.stlc("run old --for 10s").exits(0).says("After 1000 scans");
+}
+
+#[test]
+fn a_list_of_sources_drops_no_file_outside_its_folder() {
+    let folder = Folder::new()
+        .with("plant/p.txt", BLINKER)
+        .with("plant/unused.awl", "nonsense")
+        .with("plant/stlc.toml", format!("sources = ['p.txt']\n{SETTINGS}"));
+    blinks(&folder, ".");
+    folder.with("main.awl", "NOP 0").stlc("check .").exits(1).says("main.awl is not among them");
+}
+
+#[test]
+fn two_modules_cannot_feed_one_input() {
+    let module = |at| {
+        format!("[[remote-io]]\naddress = 'a:1'\ndiscrete-inputs = {{ count = 4, at = '{at}' }}\n")
+    };
+    let check = |at| {
+        Folder::new()
+            .with("p.awl", "NOP 0")
+            .with("stlc.toml", module("I 0.0") + &module(at))
+            .stlc("check .")
+    };
+    check("I 0.4").exits(0);
+    check("I 0.3").exits(1).says("stlc.toml:6").says("another mapping has already");
+}
+
+#[test]
 fn a_built_file_runs_as_its_sources_do() {
     let folder = Folder::new()
         .with("src/p.awl", BLINKER)

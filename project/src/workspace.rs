@@ -186,12 +186,14 @@ fn read_settings_file(
     let text = read_text(&file.path, encoding).map_err(|error| project.report_unread(&error))?;
     project.paths.push(file.path.clone());
     let layer = Layer::read(project, file.path.display().to_string(), text, true);
-    if !file.applies_to(paths, layer.sources.as_deref()) {
-        return Ok(paths.to_vec());
-    }
     let sources = file.program_paths(paths, layer.sources.as_deref());
     layers.0.push(layer);
-    sources.map_err(|error| refuse(project, &error))
+    let sources = sources.map_err(|error| refuse(project, &error))?;
+    for rival in file.rivals(&sources).iter().filter(|_| !is_built) {
+        let message = format!("{} is not used, since {} is", rival.display(), file.path.display());
+        project.diagnostics.report(Diagnostic::general(Code::UnusedSettings, message));
+    }
+    Ok(sources)
 }
 
 /// What the recording left open stays as it is.

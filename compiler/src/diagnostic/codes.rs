@@ -53,6 +53,7 @@ codes! {
     AbsentBlock = "W005",
     NeedsHardware = "W006",
     SkippedRow = "W007",
+    UnusedSettings = "W008",
 
     TempReadFirst = "W101",
     OutputNotWritten = "W102",
