@@ -82,6 +82,14 @@ fn bits_of_no_known_type_never_pass_a_wrong_comparison() {
         ("MD40 := 100.0; RUN(1); ASSERT.NotEqual(MD44, 100);", "ambiguous"),
         ("MD40 := 2.5; RUN(1); ASSERT.True(MD44 + 1 > 100);", "ambiguous"),
         ("MD40 := L#5; RUN(1); ASSERT.LessThan(MD44, 2.5);", "ambiguous"),
+        ("MD40 := L#-5; RUN(1); ASSERT.False(MD44 < 0.0);", "ambiguous"),
+        ("MD28 := 20000000; RUN(1); ASSERT.LessThan(MD32, 100.0);", "ambiguous"),
+        ("MD28 := 19999995; ASSERT.Never(MD36 < 0.0); RUN(1);", "-5"),
+        ("RUN(1); ASSERT.InRange(MW72, 0, 65535);", "MW72"),
+        ("RUN(1); ASSERT.GreaterThan(MW72, 40000);", "ambiguous"),
+        ("ID20 := 2.5; RUN(1); ASSERT.GreaterThan(ID20, L#100);", "ambiguous"),
+        ("MD40 := 2.5; DB1.n := 100; RUN(1); ASSERT.GreaterThan(MD44, DB1.n);", "ambiguous"),
+        ("DB1.n := 13; ID20 := DB1.n; RUN(1); ASSERT.False(Q0.2);", "write 13.0 or L#13"),
     ];
     for (statements, text) in wrong {
         case(statements).exits(1).says(text);
@@ -93,6 +101,7 @@ fn bits_of_no_known_type_never_pass_a_wrong_comparison() {
         "MD40 := L#7; RUN(1); ASSERT.InRange(MD44, 5, 10); ASSERT.GreaterThan(MD44, MD60);",
         "MD28 := 99999999; RUN(1); ASSERT.GreaterThan(MD32, 100);",
         "DB1.i := -5; RUN(1); ASSERT.LessThan(DB1.DBW4, MW62); ASSERT.Equal(DB1.DBW4, 16#FFFB);",
+        "RUN(1); ASSERT.Equal(MW72, 65531); ASSERT.InRange(MW70, 0, 65535); ASSERT.LessThan(MD32, 2.5);",
         "MW60 := S5T#20s; RUN(1); ASSERT.GreaterThan(MW60, S5T#9s);",
     ];
     for statements in right {
@@ -128,4 +137,12 @@ fn a_time_that_could_have_a_thousands_mark_is_refused() {
     for csv in ["time,I0.0\n1.500ms,1", "time;I0.0\n0,001s;1", "time;I0.0\n0,5ms;0\n1,500ms;1"] {
         played(csv, "Q0.1").exits(0).says("TRUE");
     }
+}
+
+#[test]
+fn a_misspelt_value_is_shown_how_to_spell_it() {
+    played("cycle,DB1.t\n0,1.5s", "MW0").exits(1).says("such as T#1s500ms");
+    played("time,I0.0\n0.011,1", "MW0").exits(1).says("as in 0.011s");
+    played("cycle,time,ID20\n0,0ms,13", "MW0").exits(1).says("write 13.0 or L#13");
+    played("cycle,time,ID20\n0,0.000000,1095761920", "ID20:REAL").exits(0).says("13.0");
 }

@@ -67,6 +67,7 @@ pub fn build(
         stub_calls: program.stub_calls.clone(),
         tags: TagTable {
             usages: usage::usages(program),
+            indirect_areas: usage::indirect_areas(program),
             has_reals: usage::has_reals(program),
             ..program.tags.clone()
         },

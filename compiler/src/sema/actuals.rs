@@ -77,6 +77,7 @@ impl Passing {
         self.call.actuals.push(Use {
             operand: Operand::Place(place.clone()),
             bytes,
+            formal_type: None,
             is_read: true,
             is_written: true,
             span,
@@ -202,7 +203,14 @@ impl Checker<'_> {
         };
         let (is_read, is_written) =
             (formal.section != Section::Output, formal.section != Section::Input);
-        passing.call.actuals.push(Use { operand, bytes, is_read, is_written, span });
+        passing.call.actuals.push(Use {
+            operand,
+            bytes,
+            formal_type: Some(formal.ty),
+            is_read,
+            is_written,
+            span,
+        });
     }
 
     /// A data block stands for all of its contents.

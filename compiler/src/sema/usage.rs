@@ -1,7 +1,7 @@
 //! What a program does with its words and double words. STL has no types there, so this tells
 //! whether a number that a user gives one could be misread.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use stlc_runtime::data::{Address, Area, Elementary, StructType, Type, Width};
@@ -10,12 +10,24 @@ use stlc_runtime::{SymbolTarget, Usage};
 
 use super::{Callee, CodeBlock, Location, Operand, Place, Program, Statement};
 use crate::syntax::opcode::{NumberType, Opcode};
+use stlc_runtime::abi::Relation;
 
 /// How an instruction takes the accumulators, or what it leaves in ACCU1.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Reading {
     Number(NumberType),
     Bits,
+}
+
+impl Reading {
+    fn of(ty: Type) -> Option<Self> {
+        match ty {
+            Type::Elementary(Elementary::Int) => Some(Self::Number(NumberType::Int)),
+            Type::Elementary(Elementary::DInt) => Some(Self::Number(NumberType::DInt)),
+            Type::Elementary(Elementary::Real) => Some(Self::Number(NumberType::Real)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -67,7 +79,8 @@ pub(super) fn address_of(place: &Place, is_written: bool) -> Option<Address> {
 struct Usages(FxHashMap<Address, Usage>);
 
 impl Usages {
-    fn note(&mut self, address: Address, reading: Option<Reading>) {
+    fn note(&mut self, address: Option<Address>, reading: Option<Reading>) {
+        let Some(address) = address else { return };
         let usage = match (reading, address.width) {
             (None, _) => Usage::Unclear,
             (Some(Reading::Number(NumberType::Real)), Width::DWord) => Usage::Real,
@@ -95,23 +108,30 @@ impl Usages {
             Operand::Place(place) => address_of(place, is_written),
             _ => None,
         };
+        // Looking for a change works on any type.
+        if let Opcode::Compare(Relation::Equal | Relation::NotEqual, NumberType::DInt) =
+            statement.opcode
+            && let [Accu::Loaded(_), Accu::Loaded(_)] = accus
+        {
+            return accus;
+        }
         if let Some((count, reading, result)) = signature(statement) {
             for accu in &accus[..count] {
                 if let Accu::Loaded(address) = *accu {
-                    self.note(address, Some(reading));
+                    self.note(Some(address), Some(reading));
                 }
             }
             return result.map_or(accus, |result| [Accu::Computed(result), Accu::Unknown]);
         }
         match statement.opcode {
             Opcode::Load | Opcode::LoadBcd => {
-                named(false).inspect(|&address| self.note(address, None));
+                self.note(named(false), None);
                 [named(false).map_or(Accu::Unknown, Accu::Loaded), accus[0]]
             }
             Opcode::Transfer => {
                 let reading =
                     if let Accu::Computed(reading) = accus[0] { Some(reading) } else { None };
-                named(true).inspect(|&address| self.note(address, reading));
+                self.note(named(true), reading);
                 accus
             }
             Opcode::SwapAccus => [accus[1], accus[0]],
@@ -121,7 +141,7 @@ impl Usages {
                 for actual in statement.call().iter().flat_map(|call| &call.actuals) {
                     let address =
                         actual.place().and_then(|place| address_of(place, actual.is_written));
-                    address.inspect(|&address| self.note(address, None));
+                    self.note(address, actual.formal_type.and_then(Reading::of));
                 }
                 [Accu::Unknown; 2]
             }
@@ -133,6 +153,45 @@ pub fn usages(program: &Program) -> BTreeMap<Address, Usage> {
     let mut usages = Usages::default();
     program.blocks.iter().for_each(|block| usages.add_block(block));
     usages.0.into_iter().collect()
+}
+
+/// The areas in which the program may reach a double word without naming it.
+pub fn indirect_areas(program: &Program) -> BTreeSet<Area> {
+    let mut areas = BTreeSet::new();
+    for statement in program.blocks.iter().flat_map(|block| &block.statements) {
+        for used in statement.uses() {
+            let is_pointed_at =
+                used.bytes.is_some() || matches!(used.formal_type, Some(Type::Any | Type::Pointer));
+            let Some(place) =
+                used.place().filter(|place| is_pointed_at || place.width == Width::DWord)
+            else {
+                continue;
+            };
+            match place.location {
+                Location::RegisterIndirect { area: None, .. } => areas.extend(Area::ALL),
+                // A pointer that the program has built itself.
+                Location::Absolute { area: Area::Local, .. }
+                    if used.formal_type == Some(Type::Any) =>
+                {
+                    areas.extend(Area::ALL)
+                }
+                Location::Absolute { area: Area::Instance, .. } | Location::Instance(_) => {
+                    _ = areas.insert(Area::Data)
+                }
+                Location::Absolute { area, .. }
+                    if is_pointed_at || address_of(place, false).is_none() =>
+                {
+                    _ = areas.insert(area)
+                }
+                Location::RegisterIndirect { area: Some(area), .. }
+                | Location::MemoryIndirect { area, .. } => {
+                    _ = areas.insert(if area == Area::Instance { Area::Data } else { area })
+                }
+                _ => {}
+            }
+        }
+    }
+    areas
 }
 
 pub fn has_reals(program: &Program) -> bool {

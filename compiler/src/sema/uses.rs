@@ -1,6 +1,6 @@
 //! What a checked program touches: the call graph, and each statement's reads and writes.
 
-use stlc_runtime::data::{BlockKind, Width};
+use stlc_runtime::data::{BlockKind, Type, Width};
 
 use super::{Callee, CodeBlock, Instance, Location, Number, Operand, Place, Program, Statement};
 use crate::source::Span;
@@ -13,6 +13,8 @@ pub struct Use {
     pub operand: Operand,
     /// The size, if it is more than the place's width.
     pub bytes: Option<u32>,
+    /// Of the parameter that it is the actual of.
+    pub formal_type: Option<Type>,
     pub is_read: bool,
     pub is_written: bool,
     pub span: Span,
@@ -54,19 +56,26 @@ impl Statement {
                 uses.push(Use {
                     operand: Operand::Place(holder),
                     bytes: None,
+                    formal_type: None,
                     is_read: true,
                     is_written: false,
                     span,
                 });
             }
             match operand {
-                Operand::Place(_) | Operand::Numbered(..) => {
-                    uses.push(Use { operand: operand.clone(), bytes, is_read, is_written, span })
-                }
+                Operand::Place(_) | Operand::Numbered(..) => uses.push(Use {
+                    operand: operand.clone(),
+                    bytes,
+                    formal_type: None,
+                    is_read,
+                    is_written,
+                    span,
+                }),
                 Operand::InstanceDb(number) => {
                     uses.push(Use {
                         operand: Operand::Numbered(BlockKind::Db, number.clone()),
                         bytes,
+                        formal_type: None,
                         is_read,
                         is_written,
                         span,

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use stlc_runtime::data::{Type, Value};
-use stlc_runtime::{AccessError, Cpu, Given, Tag, Typing, ValueError};
+use stlc_runtime::{AccessError, Cpu, Given, Tag, Typing, Usage, ValueError};
 
 use super::datum::{DINT, DWORD, Datum, Family, REAL, WORD};
 use super::readings::{Reading, Readings};
@@ -103,7 +103,10 @@ impl Expression {
             Node::Constant(datum) => Ok(datum.clone()),
             Node::Tag(tag) => {
                 let value = cpu.read(tag)?;
-                let is_small_integer = || (value.number(REAL) as f32).is_subnormal();
+                let is_small_integer = || {
+                    let real = value.number(REAL) as f32;
+                    real.is_subnormal() || real.is_nan() && tag.usage != Usage::Real
+                };
                 if tag.typing == Typing::Undeclared && tag.ty == REAL && is_small_integer() {
                     return Err(EvaluationError::ambiguous(tag, &value));
                 }
@@ -169,10 +172,14 @@ impl Expression {
 
     fn convert(&self, datum: Datum, target: &Tag) -> Evaluated<Value> {
         let number = datum.number();
-        // A tag's own type says what a double word is to take.
-        let is_typed = matches!(self.node, Node::Tag(_)) && matches!(self.ty, DINT | DWORD);
+        // A tag's own type says what a double word is to take, unless the program says otherwise.
+        let is_typed = match self.ty {
+            REAL => target.usage != Usage::Integer,
+            DINT => matches!(self.node, Node::Tag(_)) && target.usage != Usage::Real,
+            ty => matches!(self.node, Node::Tag(_)) && ty == DWORD,
+        };
         let given = match (Family::of(self.ty), self.ty) {
-            (_, Type::Elementary(ty)) if target.ty == DWORD && (self.ty == REAL || is_typed) => {
+            (_, Type::Elementary(ty)) if target.ty == DWORD && is_typed => {
                 let bits =
                     if self.ty == REAL { (number as f32).to_bits() } else { number as i64 as u32 };
                 Given::typed(ty, bits)

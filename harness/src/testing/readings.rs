@@ -82,18 +82,27 @@ impl Readings {
     }
 
     /// Beside a number that only one of the integer readings can reach.
-    pub fn beside(mut self, whole: i64, bits: Type) -> Self {
-        let (kept, dropped) = match whole {
-            ..0 => (Reading::Signed, Reading::Unsigned),
-            _ if whole > highest_signed(bits) => (Reading::Unsigned, Reading::Signed),
-            _ => return self,
-        };
-        self.0
-            .iter_mut()
-            .filter(|reading| **reading == dropped)
-            .for_each(|reading| *reading = kept);
-        self.0.dedup();
-        self
+    pub fn beside(self, whole: i64, bits: Type) -> Self {
+        match whole {
+            ..0 => self.preferring(Reading::Signed, Reading::Unsigned),
+            _ if whole > highest_signed(bits) => {
+                self.preferring(Reading::Unsigned, Reading::Signed)
+            }
+            _ => self,
+        }
+    }
+
+    /// It settles a doubt between the two, but does not overrule what is known.
+    pub fn preferring(mut self, kept: Reading, dropped: Reading) -> Self {
+        if self.0.contains(&kept) {
+            self.0.retain(|&reading| reading != dropped);
+        }
+        if self.0.contains(&dropped) { self.with(kept) } else { self }
+    }
+
+    pub fn with(self, added: Reading) -> Self {
+        let is_possible = |reading: &Reading| *reading == added || self.0.contains(reading);
+        Self(Reading::ALL.into_iter().filter(is_possible).collect())
     }
 
     pub fn first(&self) -> Reading {

@@ -1,11 +1,11 @@
 //! Gives terms their types. A literal takes the type of what stands beside it, and so do plain bits.
 
 use stlc_runtime::data::{Elementary, Literal, Type, TypeTable, Width, with_article};
-use stlc_runtime::{Given, Tag, Typing};
+use stlc_runtime::{Given, Tag, Typing, Usage};
 
 use super::datum::{BOOL, DINT, DWORD, Datum, Family, INT, REAL, S5TIME, TIME, WORD};
 use super::expression::{Expression, Node};
-use super::readings::is_bits;
+use super::readings::{Reading, is_bits};
 use super::scope::Scope;
 use super::syntax::{Bound, Mistake, Operator, Shape, Span, Term};
 
@@ -103,6 +103,23 @@ fn settle(expression: Expression, hints: &[Hint], relation: Relation) -> Express
                     }
                     _ => {}
                 }
+            }
+            // Where the program's own use may contradict the hint, the answer must hold either way.
+            match (stated, found, tag.usage) {
+                _ if relation != Relation::Compared || has_pattern => {}
+                (Some(REAL), _, Usage::Integer) => {
+                    return Expression::open(tag, readings.with(Reading::Real));
+                }
+                (Some(DINT), _, Usage::Real) => {
+                    return Expression::open(tag, readings.with(Reading::Signed));
+                }
+                (None, Some(DINT), Usage::Unclear) => {
+                    return Expression::open(
+                        tag,
+                        readings.preferring(Reading::Signed, Reading::Unsigned),
+                    );
+                }
+                _ => {}
             }
             let unsigned = (has_pattern || relation == Relation::Masked).then_some(tag.ty);
             let duration = found.filter(|&ty| Family::of(ty) == Family::Duration);

@@ -5,7 +5,7 @@ mod members;
 mod resolve;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,8 @@ pub struct TagTable {
     pub named_io: Vec<Address>,
     /// For the words and double words that its statements name.
     pub usages: BTreeMap<Address, Usage>,
+    /// Where it may reach a double word without naming it.
+    pub indirect_areas: BTreeSet<Area>,
     /// Whether the program can hold a REAL anywhere.
     pub has_reals: bool,
     pub code_page: CodePage,

@@ -67,13 +67,10 @@ impl TagTable {
     }
 
     fn usage(&self, address: Address) -> Usage {
-        // Pointers reach flags and data blocks. Terminals are named.
-        let unnamed = if address.is_input() || address.is_output() {
-            Usage::NeverReal
-        } else {
-            Usage::Unclear
-        };
-        match self.usages.get(&address).copied().unwrap_or(unnamed) {
+        let twins = [Some(address), address.twin()].into_iter().flatten();
+        let named = twins.clone().filter_map(|address| self.usages.get(&address).copied()).max();
+        let is_reached = twins.clone().any(|address| self.indirect_areas.contains(&address.area));
+        match named.unwrap_or(if is_reached { Usage::Unclear } else { Usage::NeverReal }) {
             Usage::Unclear if !self.has_reals || address.width != Width::DWord => Usage::NeverReal,
             usage => usage,
         }

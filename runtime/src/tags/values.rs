@@ -23,12 +23,28 @@ pub enum ValueError {
 impl Tag {
     /// Reads an STL literal or a plain number as a value for this tag.
     pub fn parse_value(&self, text: &str) -> Result<Value, ValueError> {
-        let value = self.convert(&text.parse()?)?;
+        let given = text.parse().map_err(|error| self.with_example(error))?;
+        let value = self.convert(&given)?;
         value.ok_or_else(|| self.misfit(format!("`{}`", text.trim())))
     }
 
     pub fn value_of(&self, given: &Given) -> Result<Value, ValueError> {
         self.convert(given)?.ok_or_else(|| self.misfit(given.to_string()))
+    }
+
+    /// For the types whose literals people do not guess.
+    fn with_example(&self, error: ValueError) -> ValueError {
+        use Elementary::{Char, Date, S5Time, Time, TimeOfDay};
+        let example = match self.ty {
+            Type::String(_) => "'text'",
+            Type::Elementary(Char) => "'a'",
+            Type::Elementary(Time | S5Time) => "T#1s500ms",
+            Type::Elementary(Date) => "D#2024-03-01",
+            Type::Elementary(TimeOfDay) => "TOD#6:30:00",
+            Type::DateAndTime => "DT#2024-03-01-6:30:00",
+            _ => return error,
+        };
+        ValueError::Misspelt(format!("{error}; {} takes a value such as {example}", self.name))
     }
 
     fn misfit(&self, given: String) -> ValueError {
@@ -70,7 +86,13 @@ impl Tag {
             }
             Given::Literal(ref literal) => self.literal(literal)?,
             Given::Bytes(ref bytes) => {
-                let fits = self.ty.width().is_none() && bytes.len() <= self.bytes as usize;
+                let is_sound = match self.ty {
+                    Type::String(room) => {
+                        matches!(bytes[..], [most, used, ..] if most == room && used <= room)
+                    }
+                    ty => ty.width().is_none(),
+                };
+                let fits = is_sound && bytes.len() <= self.bytes as usize;
                 fits.then(|| Value::Bytes(bytes.clone()))
             }
         })
