@@ -173,10 +173,16 @@ int32_t stlc_find_tag(const struct StlcCpu *cpu, const char *name, struct StlcTa
  */
 uint32_t stlc_get(const struct StlcCpu *cpu, struct StlcTag tag);
 
+/**
+ * Writes plain bits, whatever type is declared. They must fit the tag, signed or unsigned.
+ */
 int32_t stlc_set(struct StlcCpu *cpu, struct StlcTag tag, uint32_t value);
 
 float stlc_get_real(const struct StlcCpu *cpu, struct StlcTag tag);
 
+/**
+ * Writes the bits of a REAL, whatever type is declared.
+ */
 int32_t stlc_set_real(struct StlcCpu *cpu, struct StlcTag tag, float value);
 
 /**

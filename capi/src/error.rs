@@ -16,6 +16,8 @@ pub(crate) enum Error {
     NoSuchWidth,
     #[error("{0} lies outside the CPU's memory")]
     Outside(Address),
+    #[error("{0} does not fit {1}")]
+    DoesNotFit(u32, Address),
     #[error("{0} is a timer or a counter")]
     NotInMemory(String),
     #[error("the date is not in 1990 to 2089")]

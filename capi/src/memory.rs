@@ -101,11 +101,17 @@ pub extern "C" fn stlc_get(cpu: Option<&StlcCpu>, tag: StlcTag) -> u32 {
     })
 }
 
+/// Writes plain bits, whatever type is declared. They must fit the tag, signed or unsigned.
 #[unsafe(no_mangle)]
 pub extern "C" fn stlc_set(cpu: Option<&mut StlcCpu>, tag: StlcTag, value: u32) -> i32 {
     guard(STLC_ERROR, || {
-        let tag = Tag::bits_at(tag.value_address()?);
-        given(cpu)?.cpu.write(&tag, &Value::Bits(value))?;
+        let address = tag.value_address()?;
+        let highest = address.width.mask();
+        let is_negative = address.width != Width::Bit && !value <= highest / 2;
+        if value > highest && !is_negative {
+            return Err(Error::DoesNotFit(value, address));
+        }
+        given(cpu)?.cpu.write(&Tag::bits_at(address), &Value::Bits(value))?;
         Ok(STLC_OK)
     })
 }
@@ -115,6 +121,7 @@ pub extern "C" fn stlc_get_real(cpu: Option<&StlcCpu>, tag: StlcTag) -> f32 {
     f32::from_bits(stlc_get(cpu, tag))
 }
 
+/// Writes the bits of a REAL, whatever type is declared.
 #[unsafe(no_mangle)]
 pub extern "C" fn stlc_set_real(cpu: Option<&mut StlcCpu>, tag: StlcTag, value: f32) -> i32 {
     stlc_set(cpu, tag, value.to_bits())

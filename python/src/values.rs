@@ -3,6 +3,7 @@
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
 use stlc_runtime::data::{Elementary, Literal, Type, Value};
 use stlc_runtime::{Given, Tag, Typing};
@@ -63,7 +64,11 @@ fn given(object: &Bound<PyAny>, tag: &Tag) -> PyResult<Given> {
         Err(_) if object.is_instance_of::<PyInt>() && tag.ty != Elementary::Real.into() => {
             return Err(value_error(format!("{object} does not fit {}", tag.name)));
         }
-        Err(_) if tag.ty.width().is_none() => object.extract().map(Given::Bytes),
+        // A list of numbers would be taken for bytes too.
+        Err(_) if tag.ty.width().is_none() => object
+            .extract::<PyBackedBytes>()
+            .map(|bytes| Given::Bytes(bytes.to_vec()))
+            .map_err(PyErr::from),
         Err(_) => object
             .extract::<bool>()
             .map(Given::from)

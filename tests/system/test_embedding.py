@@ -70,6 +70,10 @@ def test_python_reads_and_writes_in_each_type(tmp_path):
     for tag, value in [("DB1.i", 40000), ("DB1.i", 1.5), ("DB1.s", "abcd"), ("Start", 2)]:
         with pytest.raises(ValueError, match="does not fit"):
             plc[tag] = value
+    with pytest.raises(ValueError, match="does not fit"):
+        plc["DB1.s"] = b"ab"
+    with pytest.raises(TypeError):
+        plc["DB1"] = [1, 2, 3]
     with pytest.raises(KeyError):
         plc["Nothing"]
     plc.run(seconds=5)

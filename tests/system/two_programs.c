@@ -15,6 +15,9 @@ int main(void) {
 
     StlcTag start;
     assert(stlc_find_tag(first, "start", &start) == STLC_OK && stlc_set(first, start, 1) == STLC_OK);
+    StlcTag word = {STLC_FLAGS, 0, 900, 0, 16};
+    assert(stlc_set(first, start, 2) == STLC_ERROR && stlc_set(first, word, 70000) == STLC_ERROR);
+    assert(stlc_set(first, word, (uint32_t)-32768) == STLC_OK && stlc_get(first, word) == 0x8000);
     assert(stlc_scan(first) == STLC_OK && stlc_scan(second) == STLC_OK);
     assert(tank_read_Pump(first) && !tank_read_Pump(second));
 
