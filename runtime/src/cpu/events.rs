@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cpu, Mode};
 use crate::Halt;
-use crate::data::{Micros, Width};
-use crate::machine::{Cause, Halted, ObClass, StartInfo};
+use crate::data::{Micros, Offset, Width};
+use crate::machine::{Cause, Halted, Machine, ObClass, StartInfo};
 use crate::settings::Edge;
 
 /// Marks a module address in start information as an input's.
@@ -42,6 +42,11 @@ impl Event {
     }
 }
 
+fn level_at(input: Offset, machine: &Machine) -> bool {
+    let terminals = machine.bytes(machine.image.layout.input_terminals);
+    Width::Bit.read(&terminals[input.byte() as usize..], input.bit()) != 0
+}
+
 impl Cpu {
     /// Runs the event's OB between scans. As on a real CPU, a missing OB means STOP.
     pub fn raise(&mut self, event: Event) -> Result<(), Halt> {
@@ -55,13 +60,21 @@ impl Cpu {
         result.map_err(|Halted| self.halted(Some(self.scans())))
     }
 
+    /// A level that is there before the CPU starts is no edge.
+    pub(super) fn accept_trigger_levels(&mut self) {
+        self.cycle.trigger_levels = 0;
+        for (&ob, config) in self.machine.config.interrupts.range(ObClass::Hardware.numbers()) {
+            let level = config.trigger.is_some_and(|(input, _)| level_at(input, &self.machine));
+            self.cycle.trigger_levels |= u8::from(level) << (ob - 40);
+        }
+    }
+
     /// Makes the hardware interrupts due whose input has changed at the terminals.
     pub(super) fn detect_edges(&mut self, time: Micros) {
         let machine = &mut self.machine;
         for (&ob, config) in machine.config.interrupts.range(ObClass::Hardware.numbers()) {
             let Some((input, edge)) = config.trigger else { continue };
-            let terminals = &machine.memory[machine.image.layout.input_terminals.range()];
-            let level = Width::Bit.read(&terminals[input.byte() as usize..], input.bit()) != 0;
+            let level = level_at(input, machine);
             let mask = 1 << (ob - 40);
             if level == (self.cycle.trigger_levels & mask != 0) {
                 continue;

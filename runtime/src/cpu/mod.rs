@@ -155,6 +155,9 @@ impl Cpu {
         self.machine.state.restarted_at = self.clock();
         self.machine.state.errors.restart();
         self.machine.restart_schedule();
+        if self.machine.rules == Rules::Current {
+            self.accept_trigger_levels();
+        }
         let (ob, event) = match restart {
             Restart::Warm => (ob::WARM_RESTART, 0x1381),
             Restart::Cold => (ob::COLD_RESTART, 0x1385),
