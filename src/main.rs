@@ -45,7 +45,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        commands::test::report_wrong_usage(&error);
+        error.exit()
+    });
+    let outcome = match cli.command {
         Command::Check(command) => command.execute(),
         Command::Xref(command) => command.execute(),
         Command::Build(command) => command.execute(),

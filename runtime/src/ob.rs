@@ -9,7 +9,7 @@ pub const COLD_RESTART: u16 = 102;
 pub const PROGRAMMING_ERROR: u16 = 121;
 pub const ACCESS_ERROR: u16 = 122;
 /// From this number on, an OB calls one block for a test.
-pub const FIRST_DRIVER: u16 = 60_000;
+pub const FIRST_DRIVER: u16 = 40_000;
 
 /// Whether anything here can start the OB.
 pub fn can_run(number: u16) -> bool {

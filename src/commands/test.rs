@@ -1,11 +1,12 @@
 //! `stlc test`
 
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use clap::Args;
 use stlc_harness::coverage::Totals;
 use stlc_harness::runner::RunError;
-use stlc_project::test::{Shard, TestOptions, TestRun, test};
+use stlc_project::test::{Shard, TestOptions, TestRun, report_refusal, test};
 
 use crate::arguments::SettingArguments;
 use crate::console::Console;
@@ -45,6 +46,29 @@ fn shard(text: &str) -> Result<Shard, &'static str> {
     shard
         .filter(|shard| (1..=shard.count).contains(&shard.index))
         .ok_or("a shard is i/n, with i from 1 to n")
+}
+
+/// Clap stops at a wrong option, so the reports are looked for in the bare arguments.
+pub fn report_wrong_usage(error: &clap::Error) {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    if !error.use_stderr() || arguments.first().is_none_or(|command| command != "test") {
+        return;
+    }
+    let path_of = |option: &str| {
+        let apart = arguments.windows(2).find(|pair| pair[0] == option).map(|pair| &*pair[1]);
+        let prefix = format!("{option}=");
+        let joined = arguments.iter().find_map(|argument| argument.to_str()?.strip_prefix(&prefix));
+        apart.or(joined.map(OsStr::new)).map(PathBuf::from).filter(|path| path.exists())
+    };
+    let options = TestOptions {
+        filter: String::new(),
+        shard: Shard { index: 1, count: 1 },
+        junit: path_of("--junit"),
+        lcov: path_of("--lcov"),
+        html: path_of("--html"),
+    };
+    // The wrong option is the failure to tell of.
+    _ = report_refusal(&options, &error.to_string());
 }
 
 impl Test {

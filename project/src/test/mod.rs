@@ -63,6 +63,11 @@ pub fn test(request: &Request, options: &TestOptions, host: &dyn Host) -> Result
     outcome.inspect_err(|error| _ = files.write_failure(&error.to_string()))
 }
 
+/// For a run that cannot even be asked for. Its reports say why, in place of older results.
+pub fn report_refusal(options: &TestOptions, reason: &str) -> Result<(), Error> {
+    Ok(ReportFiles::claim(&Request::default(), options)?.write_failure(reason)?)
+}
+
 fn prepare(
     request: &Request,
     options: &TestOptions,

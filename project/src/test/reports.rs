@@ -34,9 +34,13 @@ impl ReportFiles {
         }
         let old =
             Self(files.0.iter().filter(|(_, output)| output.target().is_file()).cloned().collect());
-        let marked =
-            old.write_failure(&refusal.as_ref().map_or(UNFINISHED.to_owned(), ToString::to_string));
-        refusal.map_or(marked, Err).and(Ok(files))
+        if let Some(refusal) = refusal {
+            // The refusal is the failure to tell of.
+            _ = old.write_failure(&refusal.to_string());
+            return Err(refusal);
+        }
+        old.write_failure(UNFINISHED)?;
+        Ok(files)
     }
 
     /// Each is tried, whatever becomes of the others.

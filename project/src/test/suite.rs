@@ -16,7 +16,7 @@ use crate::threads::in_parallel;
 use crate::{Error, Workspace};
 
 /// Each is an OB of its own.
-const MAX_BLOCKS_UNDER_TEST: usize = 2_000;
+const MAX_BLOCKS_UNDER_TEST: usize = 20_000;
 
 pub(super) struct Case {
     pub file: FileId,
