@@ -214,3 +214,23 @@ fn colour_follows_the_environment() {
     assert!(is_coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "")]));
     assert!(!is_coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
 }
+
+#[test]
+fn inputs_that_look_like_an_output_are_kept() {
+    let folder = project()
+        .with("a.csv", "cycle,I0.0\n0,1\n100,\n")
+        .with("b.csv", "cycle,time,I0.0\n0,0ms,1\n");
+    folder.stlc("diff p.awl other.txt --cycles 9 --save a.csv").exits(2).says("is not overwritten");
+    folder.stlc("run p.awl --cycles 1 --trace b.csv").exits(2).says("is not overwritten");
+}
+
+#[test]
+fn a_wrong_option_leaves_no_old_report() {
+    let folder = project();
+    for wrong in ["--shard 0/3 --junit j.xml", "--junit=j.xml --no-such-option"] {
+        folder.stlc("test p.awl t.tat --junit j.xml");
+        assert!(!folder.read("j.xml").contains("--"));
+        folder.stlc(&format!("test p.awl t.tat {wrong}")).exits(2);
+        assert!(folder.read("j.xml").contains("--help"));
+    }
+}

@@ -38,6 +38,8 @@ fn inputs_that_the_program_never_sees_fail_a_case() {
         ("cycle,I0.0\n5,1\n5,0", "the pulse of I0.0"),
         ("time,IB0\n1ms,3\n2ms,2", "the pulse of IB0"),
         ("time,IW2\n1ms,900\n2ms,0", "the pulse of IW2"),
+        ("time,IW2\n11ms,900\n13ms,901\n15ms,0", "the pulse of IW2 that ends at 15ms"),
+        ("time,IB0,I0.0\n1ms,3,\n2ms,,0", "the pulse of I0.0"),
         ("time,I0.0\n100s,1", "the run ended before the row at 1m40s"),
         ("cycle,I0.0\n0,0\n200,1", "the run ended before the row at scan 200"),
         ("time,I0.0\n", "no value to play"),
@@ -56,6 +58,52 @@ fn a_case_may_be_shorter_than_its_inputs_and_coarser_than_a_ramp() {
         .exits(0)
         .says("the rows from 1m40s on were not reached");
     case_with(PLAY, "time,IW2\n1ms,1\n2ms,2\n3ms,3").exits(0);
+    case_with(PLAY, "time,IW2\n1ms,7\n2ms,8\n11ms,9\n12ms,7\n13ms,8").exits(0);
+}
+
+#[test]
+fn a_pulse_is_found_across_files_and_statements() {
+    let played = |statements: &str| {
+        let case =
+            format!("TEST_CASE \"c\" {statements} ASSERT.Never(Q0.0); RUN(9); END_TEST_CASE");
+        let folder = Folder::new().with("p.awl", LAMP).with("t.tat", case);
+        let folder =
+            folder.with("on.csv", "time,I0.0\n11ms,1").with("off.csv", "time,I0.0\n0,0\n15ms,0");
+        folder.stlc("test .")
+    };
+    played("PLAY('on.csv'); PLAY('off.csv');").exits(1).says("the pulse of I0.0 that ends at 15ms");
+    played("I0.0 := TRUE; PLAY('off.csv');").exits(1).says("the pulse of I0.0");
+}
+
+#[test]
+fn a_case_cannot_assert_an_output_that_it_plays() {
+    let csv = "cycle,Q1.0\n0,1";
+    case_with("PLAY('in.csv'); RUN(1); ASSERT.True(Q1.0);", csv)
+        .exits(1)
+        .says("plays Q1.0, which the case asserts");
+    case_with("PLAY('in.csv'); RUN(1); ASSERT.False(Q1.1);", csv).exits(0);
+}
+
+#[test]
+fn another_cycle_time_is_told_of() {
+    let folder = Folder::new()
+        .with("a/p.awl", LAMP)
+        .with("b/p.awl", LAMP)
+        .with("b/stlc.toml", "cycle-time = '20ms'");
+    let folder = folder.with("t.csv", "cycle,time,I0.0\n100,1.000000,1");
+    folder.stlc("run a --for 4s --inputs t.csv").exits(0).never_says("warning: t.csv");
+    folder.stlc("run b --for 4s --inputs t.csv").exits(0).says("traced at another cycle time");
+    folder.stlc("diff a b --cycles 1").says("the cycle times are 10ms and 20ms");
+}
+
+#[test]
+fn a_level_that_is_there_at_a_restart_is_no_edge() {
+    let source = "ORGANIZATION_BLOCK OB 1 BEGIN END_ORGANIZATION_BLOCK
+        ORGANIZATION_BLOCK OB 40 BEGIN L MW 0; + 1; T MW 0 END_ORGANIZATION_BLOCK";
+    let case = "TEST_CASE \"c\" I0.0 := TRUE; RESTART(Cold); RUN(2); ASSERT.Equal(MW0, 0);
+        I0.0 := FALSE; RUN(1); I0.0 := TRUE; RUN(2); ASSERT.Equal(MW0, 1); END_TEST_CASE";
+    let folder = Folder::new().with("p.awl", source).with("t.tat", case);
+    folder.with("stlc.toml", "ob.40.input = 'I 0.0'").stlc("test .").exits(0);
 }
 
 #[test]
@@ -64,6 +112,12 @@ fn a_case_that_puts_the_program_to_no_test_fails() {
         ("I0.0 := TRUE; ASSERT.False(Q0.0);", "the program never sees it"),
         ("RUN(1); I0.0 := TRUE; ASSERT.False(Q0.0);", "the program never sees it"),
         ("RUN(1); FORCE(I0.0, TRUE); ASSERT.False(Q0.0);", "the program never sees it"),
+        ("Q0.0 := FALSE; RUN(1); I0.0 := TRUE; ASSERT.False(Q0.0);", "the program never sees it"),
+        ("RUN(1); I0.0 := TRUE; ASSERT.False(I0.0 AND Q0.0);", "the program never sees it"),
+        ("RUN(1); M0.0 := TRUE; ASSERT.False(M0.1);", "the program never sees it"),
+        ("RUN(1); I0.0 := TRUE; RESTART(Warm); ASSERT.False(Q0.0);", "the program never sees it"),
+        ("IB0 := 1; I0.0 := FALSE; RUN(1); ASSERT.False(Q0.0);", "never sees this pulse"),
+        ("IB0 := 1; IB0 := 2; RUN(1); ASSERT.False(Q0.0);", "never sees this pulse"),
         ("ASSERT.False(Q0.0);", "no scan runs in this case"),
         ("FOR FC 1 ASSERT.False(#on);", "no scan runs in this case"),
         ("I0.0 := TRUE; I0.0 := FALSE; RUN(1); ASSERT.False(Q0.0);", "never sees this pulse"),
@@ -79,6 +133,7 @@ fn a_case_that_puts_the_program_to_no_test_fails() {
     }
     let sound = [
         "ASSERT.Equal(DB5.n, 55);",
+        "IB0 := 16#7F; I0.0 := FALSE; RUN(1); ASSERT.False(Q0.0);",
         "I0.0 := TRUE; RUN(1); I0.0 := FALSE; ASSERT.True(Q0.0); RUN(1);",
         "VAR start : I0.0 := TRUE; END_VAR start := FALSE; RUN(1); ASSERT.False(Q0.0);",
     ];

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use stlc_compiler::source::Project;
 use stlc_compiler::{Options, Target};
 use stlc_harness::runner::Inputs;
-use stlc_harness::stimuli::{Outputs, Stimuli};
+use stlc_harness::stimuli::{OutputColumns, Stimuli};
 use stlc_runtime::{Cpu, CpuConfig, Program};
 
 const SOURCE: &[u8] = b"DATA_BLOCK DB 1 STRUCT r: REAL; t: TIME; s: STRING[8]; d: DT; c: CHAR;
@@ -21,7 +21,7 @@ static CPU: LazyLock<Cpu> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Ok(stimuli) = Stimuli::parse(text, &CPU, Outputs::Played) {
+    if let Ok(stimuli) = Stimuli::parse(text, &CPU, OutputColumns::Played) {
         let mut cpu = CPU.clone();
         _ = stimuli.play(&cpu).apply(&mut cpu).expect("what was read can be played");
     }

@@ -1,5 +1,6 @@
 //! Drives a loaded program through the runtime's public API.
 
+mod cells;
 pub mod comparison;
 pub mod coverage;
 pub mod estimate;

@@ -18,7 +18,11 @@ pub enum RetainFileError {
     InUse(PathBuf),
     #[error("{} is left untouched: {}", .0.display(), .1)]
     Format(PathBuf, FormatError),
-    #[error("{} is left untouched: it is from a program with another layout, since {}", .0.display(), .1)]
+    #[error(
+        "{} is left untouched: it is from a program with another layout, since {}. \
+         To start from the initial values, move it away",
+        .0.display(), .1
+    )]
     OtherLayout(PathBuf, RetainError),
     #[error(transparent)]
     Output(#[from] OutputError),
@@ -41,6 +45,9 @@ impl RetainFile {
         cpu: &mut Cpu,
     ) -> Result<Self, RetainFileError> {
         let output = outputs.claim(path, FileKind::Retain)?;
+        if output.is_stream() {
+            return Err(output.failed(std::io::Error::other("it is a device or a pipe")).into());
+        }
         let lock = outputs.claim(&output.target().with_added_extension("lock"), FileKind::Lock)?;
         // Windows refuses to lock a file that is open only for appending.
         let file = File::options().write(true).create(true).truncate(false).open(lock.target());

@@ -6,7 +6,7 @@ use stlc_harness::comparison::{differing_outputs, named_inputs};
 use stlc_harness::coverage::{Coverage, Totals};
 use stlc_harness::files::{FileKind, Output, Outputs};
 use stlc_harness::runner::{self, Inputs, Length, RunError};
-use stlc_harness::stimuli::{self, Player, RandomInputs, Shortfall, Stimuli};
+use stlc_harness::stimuli::{OutputColumns, Player, RandomInputs, Shortfall, Stimuli};
 use stlc_harness::writers::Writers;
 use stlc_runtime::data::Micros;
 use stlc_runtime::image::Location;
@@ -155,9 +155,16 @@ pub fn diff(
     let cpus = [versions[0].cpu()?, versions[1].cpu()?];
     let path = options.inputs.as_deref();
     // An output that was written into both would hide their difference.
-    let read = |side: usize| versions[side].stimuli(path, &cpus[side], stimuli::Outputs::LeftOut);
+    let read = |side: usize| versions[side].stimuli(path, &cpus[side], OutputColumns::LeftOut);
     let stimuli = [read(0)?, read(1)?];
-    tell_of_inputs(host, path, stimuli[0].remark());
+    tell_of_inputs(host, path, stimuli[0].remarks());
+    let [old_cycle, new_cycle] = cpus.each_ref().map(|cpu| cpu.config().cycle_time);
+    if old_cycle != new_cycle {
+        host.tell(&format!(
+            "warning: the cycle times are {old_cycle} and {new_cycle}, so the same scan runs at two times: \
+             give both one with --cycle-time"
+        ));
+    }
 
     host.starts_scanning();
     let start = Pair::start(cpus, path.and(Some(&stimuli)), options.seed);

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use stlc_compiler::{Options, Target, sema};
-use stlc_harness::stimuli::{Outputs, Stimuli};
+use stlc_harness::stimuli::{OutputColumns, Stimuli};
 use stlc_runtime::{Cpu, Program, ob};
 
 use crate::threads::in_parallel;
@@ -91,7 +91,7 @@ impl Loaded {
         &self,
         path: Option<&Path>,
         cpu: &Cpu,
-        outputs: Outputs,
+        outputs: OutputColumns,
     ) -> Result<Stimuli, Error> {
         let Some(path) = path else { return Ok(Stimuli::default()) };
         let text = self.workspace.read_text(path)?;
@@ -104,9 +104,10 @@ impl Loaded {
 pub(crate) fn tell_of_inputs(
     host: &dyn Host,
     path: Option<&Path>,
-    remark: Option<impl std::fmt::Display>,
+    remarks: impl IntoIterator<Item: std::fmt::Display>,
 ) {
-    if let Some((path, remark)) = path.zip(remark) {
+    let Some(path) = path else { return };
+    for remark in remarks {
         host.tell(&format!("warning: {}: {remark}", path.display()));
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use stlc_harness::files::FileKind;
 use stlc_harness::runner::{self, End, Length, Onlooker, RunError};
 use stlc_harness::state;
-use stlc_harness::stimuli::{Outputs, Stimuli};
+use stlc_harness::stimuli::{OutputColumns, Stimuli};
 use stlc_harness::trace::{Format, Trace};
 use stlc_hil::recording::Replay;
 use stlc_runtime::{Cpu, Tag};
@@ -103,8 +103,8 @@ pub fn run(request: &Request, options: &RunOptions, host: &dyn Host) -> Result<R
         Some(replay) => replay.cpu(&loaded.program)?,
         None => loaded.cpu()?,
     };
-    let stimuli = loaded.stimuli(path.filter(|_| replay.is_none()), &cpu, Outputs::Played)?;
-    tell_of_inputs(host, path, stimuli.remark());
+    let stimuli = loaded.stimuli(path.filter(|_| replay.is_none()), &cpu, OutputColumns::Played)?;
+    tell_of_inputs(host, path, stimuli.remarks());
     let watched = watched_tags(&options.watch, &cpu)?;
     let explainer =
         options.explain.as_ref().map(|question| Explainer::new(&loaded, question)).transpose()?;

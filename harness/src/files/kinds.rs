@@ -1,15 +1,17 @@
 //! The kinds of file that we write, and how each is known by its contents.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use stlc_runtime::{LoadError, Program};
 
 pub const HEADER_MARK: &str = "/* Written by stlc.";
 pub const LISTING_MARK: &str = "; Written by stlc";
+/// `diff` closes its file with a row whose scan has this many digits, which nobody would type.
+pub(crate) const CLOSING_ROW_DIGITS: usize = 20;
 
-/// Each kind shows within this many bytes of an end.
+/// Each kind shows within its first bytes.
 const SAMPLE_BYTES: u64 = 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,8 +56,7 @@ impl FileKind {
     }
 
     pub(super) fn is_in(self, path: &Path) -> io::Result<bool> {
-        let mut file = File::open(path)?;
-        let head = sample(&mut file)?;
+        let head = sample(path)?;
         let head = head.trim_start_matches('\u{FEFF}').trim_start();
         let squeezed = || head.split_whitespace().collect::<String>();
         Ok(match self {
@@ -67,7 +68,7 @@ impl FileKind {
             Self::CsvTrace => is_trace(head),
             Self::VcdTrace => head.starts_with('$') && head.contains("$end"),
             Self::State => squeezed().starts_with("{\"I\":\""),
-            Self::SavedInputs => head.starts_with("cycle") && ends_with_empty_row(&mut file)?,
+            Self::SavedInputs => head.starts_with("cycle") && has_closing_row(File::open(path)?)?,
             Self::Junit => head.starts_with('<') && head.contains("<testsuite"),
             Self::Lcov => head.starts_with("TN:") || head.starts_with("SF:"),
             Self::Html => head.starts_with('<') && head.contains("<title>stlc test report"),
@@ -79,9 +80,9 @@ impl FileKind {
     }
 }
 
-fn sample(file: &mut File) -> io::Result<String> {
+fn sample(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    file.take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
+    File::open(path)?.take(SAMPLE_BYTES).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -89,16 +90,16 @@ fn is_trace(head: &str) -> bool {
     let mut lines = head.lines().map(|line| line.split(','));
     let has_axes = lines.next().is_some_and(|header| header.take(2).eq(["cycle", "time"]));
     // The sample may end in the middle of the first row.
-    let first_time = lines.next().filter(|_| lines.next().is_some()).and_then(|mut row| row.nth(1));
+    let first_time = lines.next().and_then(|mut row| row.nth(1).filter(|_| row.next().is_some()));
     has_axes && first_time.is_none_or(crate::trace::is_time_cell)
 }
 
-/// `diff` closes its file with a row that changes nothing, which nobody would type.
-fn ends_with_empty_row(file: &mut File) -> io::Result<bool> {
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(SAMPLE_BYTES)))?;
-    let tail = sample(file)?;
-    let last = tail.lines().next_back().unwrap_or_default();
-    let cells = last.trim_start_matches(|character: char| character.is_ascii_digit());
-    let is_row = cells.len() < last.len() || !tail.trim_end().contains('\n');
-    Ok(is_row && cells.chars().all(|character| character == ','))
+fn has_closing_row(file: File) -> io::Result<bool> {
+    let mut last = Vec::new();
+    for line in BufReader::new(file).split(b'\n') {
+        last = line?;
+    }
+    let (scan, cells) = last.split_at(last.len().min(CLOSING_ROW_DIGITS));
+    let is_padded = scan.len() == CLOSING_ROW_DIGITS && scan.iter().all(u8::is_ascii_digit);
+    Ok(is_padded && cells.iter().all(|&byte| byte == b','))
 }

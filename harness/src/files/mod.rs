@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use draft::{Draft, abandon_drafts};
+pub(crate) use kinds::CLOSING_ROW_DIGITS;
 pub use kinds::{FileKind, HEADER_MARK, LISTING_MARK};
 
 /// A virus scanner or an indexer holds a file for a moment after each change.
@@ -120,6 +121,10 @@ impl Output {
     /// The file itself, under whatever name it was claimed.
     pub fn target(&self) -> &Path {
         self.target.as_ref().unwrap_or(&self.path)
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.target.is_none()
     }
 
     /// For a writer that will try again by itself.

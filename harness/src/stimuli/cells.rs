@@ -18,6 +18,8 @@ pub enum CellError {
     NotAScan(String),
     #[error(transparent)]
     NotATime(#[from] NotATime),
+    #[error("`{0}` is not a time: give it a unit, as in {0}s or {0}ms")]
+    NoUnit(String),
     #[error("`{0}` is earlier than the row above it")]
     OutOfOrder(String),
     #[error("`{0}` is in a column that has no heading")]
@@ -161,6 +163,7 @@ pub(super) fn position(cell: &str, axis: Axis, notation: Notation) -> Result<u64
             whole.parse().map_err(|_| CellError::NotAScan(cell.to_owned()))
         }
         Axis::Time if cell == "0" => Ok(0),
+        Axis::Time if text.parse::<f64>().is_ok() => Err(CellError::NoUnit(cell.to_owned())),
         Axis::Time => Ok(text.parse::<Micros>().map_err(|_| NotATime(cell.to_owned()))?.0),
     }
 }

@@ -3,6 +3,7 @@
 mod cells;
 mod player;
 mod playlist;
+mod pulses;
 mod random;
 mod read;
 mod records;
@@ -16,8 +17,9 @@ use stlc_runtime::{Cpu, Tag};
 pub use cells::CellError;
 pub use player::{Player, Shortfall};
 pub use playlist::Playlist;
+pub(crate) use pulses::{Author, Pulses};
 pub use random::RandomInputs;
-pub use read::{InputsError, Outputs};
+pub use read::{InputsError, OutputColumns};
 
 /// What a row's first cell counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -65,16 +67,33 @@ pub struct Stimuli {
     values: Vec<(usize, Value)>,
     /// The headings of the columns that hold results, and are not played.
     left_out: Vec<String>,
+    /// It is a trace whose times are not those of its scans here.
+    has_other_cycle_time: bool,
 }
 
 impl Stimuli {
-    /// What a user should know of the columns that are not played, if there are any.
-    pub fn remark(&self) -> Option<String> {
+    pub(crate) fn tags(&self) -> &[Tag] {
+        &self.tags
+    }
+
+    /// What a user should know of the way that it is played.
+    pub fn remarks(&self) -> Vec<String> {
         const NAMED: usize = 5;
+        let mut remarks = Vec::new();
         let (named, rest) = self.left_out.split_at(self.left_out.len().min(NAMED));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        let remark = format!("results are not played, which leaves out {}{more}", named.join(", "));
-        Some(remark).filter(|_| !named.is_empty())
+        if !named.is_empty() {
+            let more =
+                if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+            remarks.push(format!(
+                "results are not played, which leaves out {}{more}",
+                named.join(", ")
+            ));
+        }
+        if self.has_other_cycle_time {
+            remarks.push(
+                "it was traced at another cycle time, and its rows play by `cycle`".to_owned(),
+            );
+        }
+        remarks
     }
 }

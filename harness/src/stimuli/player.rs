@@ -1,12 +1,10 @@
 //! Plays one inputs CSV, and notices what of it the program never sees.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use stlc_runtime::data::{Value, Width};
-use stlc_runtime::{Cpu, Tag, Typing};
+use stlc_runtime::Cpu;
 
-use super::{Position, Row, Stimuli};
+use super::{Author, Position, Pulses, Stimuli};
 use crate::runner::{Inputs, RunError};
 
 /// Why a run with these inputs shows less than it seems to.
@@ -30,6 +28,8 @@ pub struct Player<'s> {
     origin: u64,
     repeats: bool,
     has_changed_anything: bool,
+    /// For when it plays alone.
+    pulses: Pulses,
     lost_pulse: Option<Shortfall>,
 }
 
@@ -42,6 +42,7 @@ impl Stimuli {
             origin: self.axis.of(cpu),
             repeats: false,
             has_changed_anything: false,
+            pulses: Pulses::default(),
             lost_pulse: None,
         }
     }
@@ -50,38 +51,6 @@ impl Stimuli {
     pub fn repeat(&self, cpu: &Cpu) -> Player<'_> {
         Player { repeats: true, ..self.play(cpu) }
     }
-
-    /// The first value that these rows change and take back, with no scan between.
-    fn pulse_in(&self, rows: &[Row], cpu: &Cpu) -> Option<Shortfall> {
-        let mut courses: BTreeMap<usize, Vec<&Value>> = BTreeMap::new();
-        for (index, value) in rows.iter().flat_map(|row| &self.values[row.values.clone()]) {
-            courses.entry(*index).or_default().push(value);
-        }
-        let end = Position(self.axis, rows.last()?.at);
-        courses.into_iter().find_map(|(index, course)| {
-            let tag = &self.tags[index];
-            let is_lost = is_pulse(tag, &cpu.read(tag).ok()?, course);
-            is_lost.then(|| Shortfall::LostPulse { tag: tag.name.clone(), end })
-        })
-    }
-}
-
-/// A number may be sampled faster than it is scanned, so only a lone spike counts as its pulse.
-fn is_pulse<'v>(tag: &Tag, before: &'v Value, mut course: Vec<&'v Value>) -> bool {
-    course.insert(0, before);
-    course.dedup();
-    let is_byte_of_signals =
-        tag.ty.width() == Some(Width::Byte) && tag.is_input() && tag.typing == Typing::Undeclared;
-    if tag.ty.width() != Some(Width::Bit) && !is_byte_of_signals {
-        return matches!(course[..], [first, _, last] if first == last);
-    }
-    let mut changed = 0;
-    course.windows(2).any(|pair| {
-        let [Value::Bits(old), Value::Bits(new)] = pair else { return false };
-        let changes_again = changed & (old ^ new) != 0;
-        changed |= old ^ new;
-        changes_again
-    })
 }
 
 impl Player<'_> {
@@ -110,7 +79,7 @@ impl Player<'_> {
     pub fn remarks(&self) -> Vec<String> {
         let unplayed =
             self.first_unplayed().map(|at| format!("the rows from {at} on were not reached"));
-        self.stimuli.remark().into_iter().chain(unplayed).collect()
+        self.stimuli.remarks().into_iter().chain(unplayed).collect()
     }
 
     fn first_unplayed(&self) -> Option<Position> {
@@ -118,17 +87,36 @@ impl Player<'_> {
         Some(Position(self.stimuli.axis, row.at))
     }
 
-    fn play_rows(&mut self, count: usize, cpu: &mut Cpu) -> Result<(), RunError> {
+    #[inline]
+    pub(super) fn rows_due(&self, cpu: &Cpu) -> usize {
+        let elapsed = self.stimuli.axis.of(cpu) - self.origin;
+        self.stimuli.rows[self.next_row..].iter().take_while(|row| row.at <= elapsed).count()
+    }
+
+    /// A row that has its scan to itself can lose no pulse, and needs no `pulses`.
+    pub(super) fn play_rows(
+        &mut self,
+        count: usize,
+        mut pulses: Option<&mut Pulses>,
+        cpu: &mut Cpu,
+    ) -> Result<(), RunError> {
         let stimuli = self.stimuli;
-        let rows = &stimuli.rows[self.next_row..][..count];
-        self.next_row += count;
-        if count > 1 && self.lost_pulse.is_none() {
-            self.lost_pulse = stimuli.pulse_in(rows, cpu);
+        for row in &stimuli.rows[self.next_row..][..count] {
+            let author = Author::Row(Position(stimuli.axis, row.at));
+            for (index, value) in &stimuli.values[row.values.clone()] {
+                let tag = &stimuli.tags[*index];
+                if let Some(pulses) = &mut pulses {
+                    pulses.note(author, tag, [&cpu.read(tag)?, value], cpu);
+                }
+                self.has_changed_anything = self.has_changed_anything || cpu.read(tag)? != *value;
+                cpu.write(tag, value)?;
+            }
         }
-        for (index, value) in &stimuli.values[rows[0].values.start..rows[count - 1].values.end] {
-            let tag = &stimuli.tags[*index];
-            self.has_changed_anything = self.has_changed_anything || cpu.read(tag)? != *value;
-            cpu.write(tag, value)?;
+        self.next_row += count;
+        if let Some(pulse) = pulses.and_then(Pulses::take_lost)
+            && let Author::Row(end) = pulse.ended_by
+        {
+            self.lost_pulse.get_or_insert(Shortfall::LostPulse { tag: pulse.tag, end });
         }
         Ok(())
     }
@@ -137,15 +125,18 @@ impl Player<'_> {
 impl Inputs for Player<'_> {
     #[inline]
     fn apply(&mut self, cpu: &mut Cpu) -> Result<ControlFlow<()>, RunError> {
-        let now = self.stimuli.axis.of(cpu);
         if self.repeats && self.next_row == self.stimuli.rows.len() {
             self.next_row = 0;
-            self.origin = now;
+            self.origin = self.stimuli.axis.of(cpu);
         }
-        let rest = &self.stimuli.rows[self.next_row..];
-        let due = rest.iter().take_while(|row| row.at <= now - self.origin).count();
-        if due > 0 {
-            self.play_rows(due, cpu)?;
+        match self.rows_due(cpu) {
+            0 => {}
+            due if due == 1 || self.lost_pulse.is_some() => self.play_rows(due, None, cpu)?,
+            due => {
+                let mut pulses = std::mem::take(&mut self.pulses);
+                self.play_rows(due, Some(&mut pulses), cpu)?;
+                self.pulses = pulses;
+            }
         }
         Ok(ControlFlow::Continue(()))
     }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use stlc_runtime::Cpu;
 
-use super::{Axis, Player, Position, Stimuli};
+use super::{Axis, Player, Position, Pulses, Stimuli};
 use crate::runner::{Inputs, RunError};
 
 #[derive(Debug, Default)]
@@ -13,6 +13,8 @@ pub struct Playlist<'s> {
     pub players: Vec<Player<'s>>,
     /// For each axis, where each player's next row is due.
     queues: [BTreeSet<(u64, usize)>; 2],
+    /// A case's own writes count too.
+    pub(crate) pulses: Pulses,
     /// The first player that has lost a pulse.
     pub first_with_lost_pulse: Option<usize>,
 }
@@ -49,9 +51,13 @@ impl Inputs for Playlist<'_> {
         if self.queues.iter().all(BTreeSet::is_empty) {
             return Ok(ControlFlow::Continue(()));
         }
-        for index in self.take_due(cpu) {
-            _ = self.players[index].apply(cpu)?;
-            if self.players[index].lost_pulse().is_some() {
+        let due = self.take_due(cpu);
+        let has_company = due.len() > 1 || !self.pulses.is_empty(cpu);
+        for index in due {
+            let player = &mut self.players[index];
+            let rows = player.rows_due(cpu);
+            player.play_rows(rows, (has_company || rows > 1).then_some(&mut self.pulses), cpu)?;
+            if player.lost_pulse().is_some() {
                 self.first_with_lost_pulse.get_or_insert(index);
             }
             self.enqueue(index);

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use stlc_runtime::data::{Value, Width};
 use stlc_runtime::{Cpu, Tag};
 
+use crate::files::CLOSING_ROW_DIGITS;
 use crate::runner::{Inputs, RunError};
 
 /// One in how many scans an input changes. The slow ones let timers run out.
@@ -68,7 +69,8 @@ impl RandomInputs {
             for (index, value) in changes {
                 cells[index] = self.tags[index].show(&value);
             }
-            writer.write_record([scan.to_string()].into_iter().chain(cells))?;
+            let digits = if scan == scans { CLOSING_ROW_DIGITS } else { 0 };
+            writer.write_record([format!("{scan:0digits$}")].into_iter().chain(cells))?;
         }
         writer.flush()
     }

@@ -28,7 +28,7 @@ pub enum InputsError {
 
 /// What becomes of a column that names an output. A trace's are never played.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outputs {
+pub enum OutputColumns {
     Played,
     LeftOut,
 }
@@ -91,6 +91,12 @@ fn axis_named(heading: &str) -> Option<Axis> {
     axes.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(heading)).map(|(_, axis)| axis)
 }
 
+/// A trace gives the bits of a double word as a whole number. Those of a REAL are never small.
+fn is_traced_as(bits: u32, tag: &Tag) -> bool {
+    let is_plausible = tag.usage != Usage::Real || !f32::from_bits(bits).is_subnormal();
+    tag.ty == Elementary::DWord.into() && is_plausible
+}
+
 #[derive(Debug, Clone, Copy)]
 enum Column {
     Headless,
@@ -103,6 +109,7 @@ struct Reader<'a> {
     table: &'a Table<'a>,
     cpu: &'a Cpu,
     notation: Notation,
+    is_trace: bool,
     columns: Vec<Column>,
     stimuli: Stimuli,
     /// For each tag, whether a cell has shown its column to be one of REALs.
@@ -114,13 +121,14 @@ struct Reader<'a> {
 }
 
 impl Stimuli {
-    pub fn parse(text: &str, cpu: &Cpu, outputs: Outputs) -> Result<Self, InputsError> {
+    pub fn parse(text: &str, cpu: &Cpu, outputs: OutputColumns) -> Result<Self, InputsError> {
         let text = text.trim_start_matches('\u{FEFF}').trim_end_matches('\x1A');
         let table = Table::find(text).ok_or(InputsError::NoHeader)?;
         let mut reader = Reader {
             table: &table,
             cpu,
             notation: Notation::of(table.body(), table.delimiter, text),
+            is_trace: table.is_trace(cpu),
             columns: Vec::new(),
             stimuli: Self { axis: table.axis, ..Self::default() },
             has_fractions: vec![false; table.header.len()],
@@ -137,9 +145,9 @@ impl Stimuli {
 }
 
 impl Reader<'_> {
-    fn header(&mut self, outputs: Outputs) -> Result<(), InputsError> {
+    fn header(&mut self, outputs: OutputColumns) -> Result<(), InputsError> {
         let table = self.table;
-        let is_trace = table.is_trace(self.cpu);
+        let is_trace = self.is_trace;
         let mut headings: HashMap<TagPlace, &str> = HashMap::new();
         for (column, cell) in trimmed(&table.header).enumerate() {
             if cell.is_empty() || column <= table.axis_column + usize::from(is_trace) {
@@ -147,18 +155,14 @@ impl Reader<'_> {
                 continue;
             }
             let fail = |reason| table.error(&table.header, column, reason);
-            let mut tag = self.resolve(cell).map_err(fail)?;
-            if is_trace && !tag.is_input() || outputs == Outputs::LeftOut && tag.is_output() {
+            let tag = self.resolve(cell).map_err(fail)?;
+            if is_trace && !tag.is_input() || outputs == OutputColumns::LeftOut && tag.is_output() {
                 self.columns.push(Column::Skipped);
                 self.stimuli.left_out.push(tag.name);
                 continue;
             }
             if let Some(earlier) = headings.insert(tag.place, cell) {
                 return Err(fail(CellError::SameColumn(cell.to_owned(), earlier.to_owned())));
-            }
-            // A trace gives the bits of a double word as a whole number.
-            if is_trace {
-                tag.usage = Usage::NeverReal;
             }
             self.columns.push(Column::Played(self.stimuli.tags.len()));
             self.stimuli.tags.push(tag);
@@ -189,6 +193,12 @@ impl Reader<'_> {
         if self.stimuli.rows.last().is_some_and(|previous| previous.at > at) {
             return Err(fail(CellError::OutOfOrder(first.to_owned())));
         }
+        if self.is_trace
+            && let Some(Ok(seconds)) = record.get(table.axis_column + 1).map(str::parse::<f64>)
+        {
+            let cycles = seconds * 1e6 / self.cpu.config().cycle_time.0 as f64;
+            self.stimuli.has_other_cycle_time |= (cycles - at as f64).abs() >= 0.5;
+        }
         let start = self.stimuli.values.len();
         for (column, cell) in trimmed(record).enumerate().filter(|(_, cell)| !cell.is_empty()) {
             let fail = |reason| table.error(record, column, reason);
@@ -211,7 +221,10 @@ impl Reader<'_> {
         let tag = &self.stimuli.tags[index];
         let text = self.notation.plain(cell)?;
         let is_open = tag.ty == Elementary::DWord.into() && tag.typing == Typing::Undeclared;
-        let mut value = tag.parse_value(&text);
+        let mut value = match text.parse() {
+            Ok(bits) if self.is_trace && is_traced_as(bits, tag) => Ok(Value::Bits(bits)),
+            _ => tag.parse_value(&text),
+        };
         if is_open && !text.contains('#') {
             match text.parse()? {
                 Given::Fraction(..) => self.has_fractions[index] = true,

@@ -10,11 +10,12 @@ use stlc_runtime::{AccessError, Cpu, Halt, Mode, OtherLayout, Tag};
 
 use super::assertion::Claim;
 use super::case::{Action, Assignment, Case};
+use super::datum::BOOL;
 use super::fault_text::mentions;
 use super::substance::Substance;
 use crate::lock;
 use crate::runner::{self, IsCancelled, Length, Onlooker, RunError};
-use crate::stimuli::Playlist;
+use crate::stimuli::{Author, Playlist, Pulses};
 
 /// A position in [`Case::actions`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,6 +65,12 @@ fn require(action: ActionIndex, claim: &Claim, cpu: &Cpu) -> Result<(), Miss> {
         Ok(false) => Err(Miss::new(Some(action), claim.mismatch(cpu))),
         Err(error) => Err(Miss::new(Some(action), error)),
     }
+}
+
+fn lost_pulse(action: ActionIndex, tag: &Tag) -> Miss {
+    let message =
+        format!("{} changes back before any scan, so the program never sees this pulse", tag.name);
+    Miss::new(Some(action), message)
 }
 
 /// Checks the claims after each scan.
@@ -206,6 +213,7 @@ impl<'a, S: Spectator> Execution<'a, S> {
     fn program(&mut self, run: impl FnOnce(&mut Cpu) -> Result<(), Halt>) -> Result<(), Break> {
         self.referee.spectator.before_program(self.cpu).map_err(|error| self.miss(error))?;
         let outcome = run(self.cpu);
+        self.playlist.pulses = Pulses::default();
         self.referee.spectator.after_program(self.cpu);
         outcome.map_err(Break::Halted)
     }
@@ -249,7 +257,14 @@ impl<'a, S: Spectator> Execution<'a, S> {
         change(self.cpu, tag, value).map_err(|error| self.miss(error))?;
         let new = self.cpu.read(tag).map_err(|error| self.miss(error))?;
         self.referee.spectator.after_write(tag, self.cpu);
-        self.substance.note_write(action, tag, [old, new], is_initial)
+        self.substance.note_write(action, tag, old != new);
+        if !is_initial && (tag.is_input() || tag.ty == BOOL) {
+            self.playlist.pulses.note(Author::Statement(action.0), tag, [&old, &new], self.cpu);
+        }
+        match self.playlist.pulses.take_lost().map(|pulse| pulse.started_by) {
+            Some(Author::Statement(start)) => Err(lost_pulse(ActionIndex(start), tag)),
+            _ => Ok(()),
+        }
     }
 
     fn act(
@@ -269,7 +284,10 @@ impl<'a, S: Spectator> Execution<'a, S> {
                 if !self.cpu.release(tag) {
                     return Err(self.miss(format!("{} is not forced", tag.name)).into());
                 }
-                self.substance.note_release(tag)?;
+                // An input goes back to its terminal's value.
+                if tag.is_input() && self.playlist.pulses.has_changed(tag, self.cpu) {
+                    return Err(lost_pulse(index, tag).into());
+                }
             }
             Action::Run(length) => self.run(*length)?,
             Action::Play(file, stimuli) => {
@@ -277,7 +295,7 @@ impl<'a, S: Spectator> Execution<'a, S> {
                 self.plays.push((index, file));
             }
             Action::Restart(restart) => {
-                self.substance.note_run();
+                self.substance.note_restart(self.cpu);
                 self.program(|cpu| cpu.restart(*restart))?
             }
             Action::Raise(event) => {
@@ -292,7 +310,9 @@ impl<'a, S: Spectator> Execution<'a, S> {
             Action::ExpectStop(text) => self.expected_stop = Some((index, text)),
             Action::Assert(claim) => {
                 require(index, claim, self.cpu)?;
-                self.substance.note_assertion(&claim.tags());
+                let tags = claim.tags();
+                self.substance.note_assertion(&tags);
+                tags.iter().for_each(|tag| self.playlist.pulses.forget(tag));
             }
             Action::Always(claim) => {
                 self.referee.invariants.push((index, claim));

@@ -5,8 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use stlc_runtime::data::{Micros, Value};
 use stlc_runtime::{Cpu, OtherLayout, Program, Tag};
 
-use super::cells::{Cell, cells};
 use super::execute::Spectator;
+use crate::cells::{Cell, cells};
 use crate::trace::Watcher;
 use crate::writers::Writers;
 

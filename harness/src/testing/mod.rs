@@ -3,7 +3,6 @@
 mod assertion;
 mod binder;
 mod case;
-mod cells;
 mod datum;
 mod execute;
 mod expression;
@@ -85,7 +84,9 @@ impl Rig<'_> {
         let started = Instant::now();
         let fresh = || {
             let mut cpu = self.cpu.clone();
-            unit.inspect(|unit| cpu.run_alone(unit.ob));
+            if let Some(unit) = unit {
+                cpu.run_alone(unit.ob);
+            }
             cpu
         };
         let mut cpu = fresh();
@@ -106,7 +107,9 @@ impl Rig<'_> {
                 outcome.map_err(|miss| self.explain(&case, syntax, miss, &cpu, &fresh))
             }
         };
-        self.coverage.inspect(|coverage| coverage.add(&cpu));
+        if let Some(coverage) = self.coverage {
+            coverage.add(&cpu);
+        }
         Verdict {
             notes: outcome.as_ref().cloned().unwrap_or_default(),
             failure: outcome.err(),

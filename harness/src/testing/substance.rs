@@ -1,22 +1,36 @@
 //! Notices a case that would pass without having put the program to the test.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use stlc_runtime::data::Value;
-use stlc_runtime::{Cpu, Tag, TagPlace, ob};
+use stlc_runtime::{Cpu, Tag, ob};
 
-use super::case::Case;
-use super::cells::{Cell, cells};
-use super::datum::BOOL;
+use super::case::{Action, Case};
 use super::execute::{ActionIndex, Miss};
+use crate::cells::{Cell, cells, mask};
+
+/// Some bits of memory.
+#[derive(Debug, Default)]
+struct Bits(HashMap<Cell, u8>);
+
+impl Bits {
+    fn add(&mut self, tag: &Tag) {
+        for cell in cells(tag) {
+            *self.0.entry(cell).or_default() |= mask(tag);
+        }
+    }
+
+    fn overlaps(&self, tag: &Tag) -> bool {
+        cells(tag).any(|cell| self.0.get(&cell).is_some_and(|bits| bits & mask(tag) != 0))
+    }
+}
 
 /// The writes that no run of the program has followed.
 #[derive(Debug, Default)]
 struct Unseen {
-    /// For each input or BOOL that no assertion has read back, the write and the value before it.
-    signals: HashMap<TagPlace, (ActionIndex, Value)>,
-    cells: HashSet<Cell>,
+    written: Bits,
+    /// The first that changed anything, and the first that changed an input.
     first: Option<ActionIndex>,
+    first_input: Option<ActionIndex>,
     /// Whether an assertion about something else has followed them.
     is_relied_on: bool,
 }
@@ -29,64 +43,74 @@ pub(super) struct Substance {
     has_read_data: bool,
 }
 
+fn has_startup(cpu: &Cpu) -> bool {
+    [ob::WARM_RESTART, ob::COLD_RESTART].iter().any(|&ob| cpu.program().image().ob(ob).is_some())
+}
+
+/// An output that a file plays says nothing of the program.
+fn require_own_results(case: &Case) -> Result<(), Miss> {
+    let mut asserted = Bits::default();
+    for claim in case.actions.iter().filter_map(|(_, action)| action.claim()) {
+        claim.tags().iter().filter(|tag| tag.is_output()).for_each(|tag| asserted.add(tag));
+    }
+    for (index, (_, action)) in case.actions.iter().enumerate() {
+        if let Action::Play(file, stimuli) = action
+            && let Some(tag) =
+                stimuli.tags().iter().find(|tag| tag.is_output() && asserted.overlaps(tag))
+        {
+            let message =
+                format!("{file} plays {}, which the case asserts: remove that column", tag.name);
+            return Err(Miss::new(Some(ActionIndex(index)), message));
+        }
+    }
+    Ok(())
+}
+
 impl Substance {
     pub fn note_run(&mut self) {
         self.has_run = true;
-        if self.unseen.first.is_some() {
+        if !self.unseen.written.0.is_empty() {
             self.unseen = Unseen::default();
         }
     }
 
-    pub fn note_write(
-        &mut self,
-        action: ActionIndex,
-        tag: &Tag,
-        [old, new]: [Value; 2],
-        is_initial: bool,
-    ) -> Result<(), Miss> {
-        let unseen = &mut self.unseen;
-        unseen.cells.extend(cells(tag));
-        if old == new {
-            return Ok(());
-        }
-        unseen.first.get_or_insert(action);
-        if is_initial || !(tag.is_input() || tag.ty == BOOL) {
-            return Ok(());
-        }
-        match unseen.signals.entry(tag.place).or_insert((action, old)) {
-            (pulse, before) if *before == new => Err(lost_pulse(*pulse, tag)),
-            _ => Ok(()),
+    /// It acts on memory, but only a start-up OB could look at the inputs.
+    pub fn note_restart(&mut self, cpu: &Cpu) {
+        self.has_run = true;
+        match self.unseen.first_input {
+            Some(input) if !has_startup(cpu) => self.unseen.first = Some(input),
+            _ => self.note_run(),
         }
     }
 
-    /// An input goes back to its terminal's value.
-    pub fn note_release(&mut self, tag: &Tag) -> Result<(), Miss> {
-        match self.unseen.signals.get(&tag.place) {
-            Some((pulse, _)) if tag.is_input() => Err(lost_pulse(*pulse, tag)),
-            _ => Ok(()),
+    pub fn note_write(&mut self, action: ActionIndex, tag: &Tag, has_changed: bool) {
+        self.unseen.written.add(tag);
+        if has_changed {
+            self.unseen.first.get_or_insert(action);
+        }
+        if has_changed && tag.is_input() {
+            self.unseen.first_input.get_or_insert(action);
         }
     }
 
     pub fn note_assertion(&mut self, tags: &[Tag]) {
         let unseen = &mut self.unseen;
-        let reads_back = tags.iter().flat_map(cells).any(|cell| unseen.cells.contains(&cell));
+        let (own, others): (Vec<_>, Vec<_>) =
+            tags.iter().partition(|tag| unseen.written.overlaps(tag));
+        let awaits_answer =
+            unseen.first_input.is_some() && others.iter().any(|tag| !tag.is_input());
+        let is_about_others = own.is_empty() && !others.is_empty();
+        unseen.is_relied_on |= awaits_answer || unseen.first.is_some() && is_about_others;
         let is_in_block =
             |tag: &Tag| tag.place.address().is_some_and(|address| address.db.is_some());
-        unseen.is_relied_on |= unseen.first.is_some() && !reads_back && !tags.is_empty();
-        self.has_read_data |= reads_back || tags.iter().any(is_in_block);
-        for tag in tags {
-            unseen.signals.remove(&tag.place);
-        }
+        self.has_read_data |= !own.is_empty() || tags.iter().any(is_in_block);
     }
 
     /// For the end of a case.
     pub fn conclude(&self, case: &Case, cpu: &Cpu) -> Result<(), Miss> {
-        let has_startup = [ob::WARM_RESTART, ob::COLD_RESTART]
-            .iter()
-            .any(|&ob| cpu.program().image().ob(ob).is_some());
         let is_idle = match case.tests_one_block {
             true => cpu.scans() == 0,
-            false => !self.has_run && !has_startup && !self.has_read_data,
+            false => !self.has_run && !has_startup(cpu) && !self.has_read_data,
         };
         if self.unseen.is_relied_on {
             let message =
@@ -98,13 +122,7 @@ impl Substance {
                 "no scan runs in this case, so it tests nothing: add RUN(Cycles := 1)",
             ))
         } else {
-            Ok(())
+            require_own_results(case)
         }
     }
-}
-
-fn lost_pulse(action: ActionIndex, tag: &Tag) -> Miss {
-    let message =
-        format!("{} changes back before any scan, so the program never sees this pulse", tag.name);
-    Miss::new(Some(action), message)
 }

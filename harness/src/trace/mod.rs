@@ -2,13 +2,15 @@
 
 mod csv_file;
 mod vcd_file;
+mod watcher;
 
 use std::io;
 
 use stlc_runtime::data::{Elementary, Micros, Type, Value};
-use stlc_runtime::{Cpu, Tag, TagPlace};
+use stlc_runtime::{Cpu, Tag};
 
 pub(crate) use csv_file::is_time_cell;
+pub use watcher::Watcher;
 
 use crate::files::{Draft, FileKind, Output, OutputError};
 
@@ -21,50 +23,6 @@ pub enum Format {
 impl Format {
     pub fn kind(self) -> FileKind {
         if self == Self::Csv { FileKind::CsvTrace } else { FileKind::VcdTrace }
-    }
-}
-
-/// Remembers the tags' values from one scan to the next.
-#[derive(Debug, Clone)]
-pub struct Watcher {
-    pub tags: Vec<Tag>,
-    /// `None` while a tag's data block does not exist.
-    pub values: Vec<Option<Value>>,
-    /// The indexes of the tags that the last sample found changed. The first finds all.
-    pub changed: Vec<usize>,
-    has_sampled: bool,
-}
-
-impl Watcher {
-    pub fn new(tags: Vec<Tag>) -> Self {
-        Self { values: vec![None; tags.len()], changed: Vec::new(), has_sampled: false, tags }
-    }
-
-    /// Tells whether this is the first sample or differs from the last.
-    pub fn sample(&mut self, cpu: &Cpu) -> bool {
-        let is_first = !self.has_sampled;
-        self.sample_some(0..self.tags.len(), cpu);
-        is_first || !self.changed.is_empty()
-    }
-
-    /// For when no other tags than these can have changed.
-    pub fn sample_some(&mut self, indices: impl IntoIterator<Item = usize>, cpu: &Cpu) {
-        let is_first = !std::mem::replace(&mut self.has_sampled, true);
-        self.changed.clear();
-        for index in indices {
-            let tag = &self.tags[index];
-            let is_same = match (&self.values[index], tag.place) {
-                (Some(Value::Bits(bits)), place) => cpu.read_bits(place) == Some(*bits),
-                (Some(Value::Bytes(bytes)), TagPlace::Memory(address)) => {
-                    cpu.read_bytes(address, tag.bytes) == Some(bytes)
-                }
-                _ => cpu.read(tag).is_err(),
-            };
-            if is_first || !is_same {
-                self.values[index] = cpu.read(tag).ok();
-                self.changed.push(index);
-            }
-        }
     }
 }
 

@@ -11,7 +11,7 @@ use stlc_compiler::source::read_text;
 use stlc_harness::estimate::{CpuTimes, KNOWN_CPUS};
 use stlc_harness::profile::{self, Workload};
 use stlc_harness::runner::IsCancelled;
-use stlc_harness::stimuli::{Outputs, Stimuli};
+use stlc_harness::stimuli::{OutputColumns, Stimuli};
 use stlc_harness::timing::{self, Timing};
 use stlc_runtime::data::Area;
 use stlc_runtime::{Cpu, Program};
@@ -79,8 +79,8 @@ pub fn bench(
     cpu.start()?;
     let compile_time = started.elapsed();
     let path = options.inputs.as_deref();
-    let stimuli = loaded.stimuli(path, &cpu, Outputs::Played)?;
-    tell_of_inputs(host, path, stimuli.remark());
+    let stimuli = loaded.stimuli(path, &cpu, OutputColumns::Played)?;
+    tell_of_inputs(host, path, stimuli.remarks());
 
     host.starts_scanning();
     let is_cancelled = &|| host.is_cancelled();
