@@ -111,7 +111,9 @@ fn accessors(table: &TagTable) -> Vec<Accessor> {
             SymbolTarget::Block(_) => None,
             SymbolTarget::Memory(_, ty) => Some(ty.into()),
         };
-        ty.inspect(|&ty| members(table, vec![symbol.name.clone()], ty, &mut paths));
+        if let Some(ty) = ty {
+            members(table, vec![symbol.name.clone()], ty, &mut paths);
+        }
     }
     let named = paths.into_iter().filter_map(|names| {
         let tag = table.resolve(&format!("\"{}\"", names.join("\".\""))).ok()?;

@@ -38,7 +38,9 @@ pub fn analyse(function: &Function, memory: &MemoryMap) -> Vec<Constants> {
                 (Op::Call { .. }, _) => (0..Variable::MACHINE_COUNT)
                     .for_each(|variable| variables[variable] = unknown(variable)),
                 (Op::ExitIf(_) | Op::Check { .. }, _) if operands[0].possible != 0 => {
-                    quad.op.exit().inspect(|&target| follow(facts, index, target, &state));
+                    if let Some(target) = quad.op.exit() {
+                        follow(facts, index, target, &state);
+                    }
                     state = state.filter(|_| operands[0].certain == 0);
                 }
                 _ => {}

@@ -117,7 +117,9 @@ impl FrameLiveness {
                 op if op.effect().touches(Region::Frame) => live.fill(u64::MAX),
                 _ => {}
             }
-            quad.op.exit().inspect(|target| _ = live.join(&live_in[target.index()]));
+            if let Some(target) = quad.op.exit() {
+                live.join(&live_in[target.index()]);
+            }
         }
         live
     }

@@ -32,7 +32,9 @@ pub fn analyse(function: &Function) -> Vec<Reaching> {
     solve(Direction::Forward, initial, |index, facts| {
         let (block, mut state) = (&function.blocks[index], facts.all()[index].clone());
         for position in 0..block.quads.len() {
-            block.quads[position].op.exit().inspect(|target| facts.raise(target.index(), &state));
+            if let Some(target) = block.quads[position].op.exit() {
+                facts.raise(target.index(), &state);
+            }
             state.iter_mut().for_each(|definitions| step(definitions, block, index, position));
         }
         block.terminator.targets().iter().for_each(|target| facts.raise(target.index(), &state));

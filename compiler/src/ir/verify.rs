@@ -52,7 +52,9 @@ fn verify_block(function: &Function, block: &Block) -> Result<(), String> {
         for (holds, problem) in checks {
             require(holds, problem).map_err(|problem| format!("quadruple {position} {problem}"))?;
         }
-        quad.result.inspect(|temp| is_defined[temp.index()] = true);
+        if let Some(temp) = quad.result {
+            is_defined[temp.index()] = true;
+        }
     }
     if let Terminator::Switch(index, targets) = &block.terminator {
         require(

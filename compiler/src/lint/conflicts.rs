@@ -87,10 +87,10 @@ pub(super) fn check(
                 let other = claims.insert(resource, claim).filter(|other| {
                     other.block != block || flow.can_meet_both(other.statement, index)
                 });
-                other.inspect(|other| {
-                    _ = diagnostics
-                        .report(conflict(resource, claim, sources).related(other.span, "and here"))
-                });
+                if let Some(other) = other {
+                    diagnostics
+                        .report(conflict(resource, claim, sources).related(other.span, "and here"));
+                }
             }
         }
     }

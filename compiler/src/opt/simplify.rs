@@ -81,7 +81,9 @@ impl<'m> Simplifier<'m> {
                 _ => {}
             }
             let value = self.quad(op, operands);
-            result.inspect(|temp| renamed[temp.index()] = value);
+            if let Some(temp) = result {
+                renamed[temp.index()] = value;
+            }
         }
         let terminator = match old.terminator {
             Terminator::Switch(index, targets) => match index.map(|temp| renamed[temp.index()]) {

@@ -82,7 +82,9 @@ pub(super) fn place_variables(
         let leave = |webs: &mut Webs, current: &[Option<usize>], target: BlockId, position| {
             for &(variable, piece) in &entries[target.index()] {
                 webs.cover(piece, position, position);
-                current[variable.index()].inspect(|&own| webs.unite(own, piece));
+                if let Some(own) = current[variable.index()] {
+                    webs.unite(own, piece);
+                }
             }
         };
         for (quad, position) in block.quads.iter().zip(starts[index] + 1..) {
@@ -93,7 +95,9 @@ pub(super) fn place_variables(
                 webs.cover(piece, position, position);
                 mentions[index].push(piece);
             }
-            quad.op.exit().inspect(|&target| leave(&mut webs, &current, target, position));
+            if let Some(target) = quad.op.exit() {
+                leave(&mut webs, &current, target, position);
+            }
         }
         block
             .terminator

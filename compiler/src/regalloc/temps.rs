@@ -97,7 +97,9 @@ impl Placer {
         dying
             .into_iter()
             .for_each(|temp| self.free_slots.extend(self.temps[temp.index()].slot.take()));
-        quad.result.inspect(|&temp| _ = self.passes_use(temp, self.temps[temp.index()].next_use));
+        if let Some(temp) = quad.result {
+            self.passes_use(temp, self.temps[temp.index()].next_use);
+        }
         self.quads.push(match (quad.op, variable) {
             (Op::Read(_), Some(variable)) => {
                 Quad::new(Op::Copy, &[Operand::Value(variable)], result)

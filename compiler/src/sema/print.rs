@@ -19,9 +19,9 @@ pub fn symbols(program: &Program) -> String {
     }
     for (number, &ty) in &program.tags.data_block_types {
         _ = writeln!(text, "DB {number}: {} bytes", types.bytes(ty));
-        types
-            .structure(ty)
-            .inspect(|structure| members(&mut text, types, structure, "DB", Offset(0), 1));
+        if let Some(structure) = types.structure(ty) {
+            members(&mut text, types, structure, "DB", Offset(0), 1);
+        }
     }
     for block in &program.blocks {
         _ = writeln!(text, "{block}: {} bytes of local data", block.frame_bytes);

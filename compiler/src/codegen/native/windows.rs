@@ -78,7 +78,9 @@ impl Windows {
                 }
             };
             for quad in &block.quads {
-                quad.op.exit().inspect(|target| leave(target.index(), base, &mut join));
+                if let Some(target) = quad.op.exit() {
+                    leave(target.index(), base, &mut join);
+                }
                 if offset(quad.op).is_some() {
                     let moved = next_base(base, age, &offsets[windows.moves.len()..])
                         .filter(|_| join <= range.start + index || age > 2 * LONGEST_LIFE);

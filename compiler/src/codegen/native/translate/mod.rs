@@ -240,7 +240,9 @@ impl<'a, 'f> Translator<'a, 'f> {
                 unreachable!("register allocation has placed every variable")
             }
         };
-        quad.result.inspect(|&location| self.write(location, result));
+        if let Some(location) = quad.result {
+            self.write(location, result);
+        }
     }
 
     fn exit_if(&mut self, condition: Operand<Location>, target: BlockId) {
@@ -310,10 +312,9 @@ impl<'a, 'f> Translator<'a, 'f> {
         self.aside(has_failed, |translator, _| {
             let Some(resume) = resume else { return translator.halt_at(site, [first, second]) };
             translator.ask(site, [first, second, Operand::ZERO], true);
-            translator
-                .builder
-                .current_block()
-                .inspect(|&block| translator.builder.set_cold_block(block));
+            if let Some(block) = translator.builder.current_block() {
+                translator.builder.set_cold_block(block);
+            }
             let target = translator.block(resume);
             translator.builder.ins().jump(target, &[]);
         });
