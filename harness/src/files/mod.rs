@@ -153,16 +153,19 @@ impl Output {
         let start = || {
             let mut file =
                 File::options().write(true).create(true).truncate(false).open(self.target())?;
+            if self.is_stream() {
+                file.write_all(first_line)?;
+                return Ok(Some(file));
+            }
             // A file system without locks still gets the check of the length.
-            let is_locked = self.target.is_some() && file.lock().is_ok();
-            if self.target.is_some() && file.metadata()?.len() > 0 {
+            _ = file.lock();
+            if file.metadata()?.len() > 0 {
                 return Ok(None);
             }
             file.write_all(first_line)?;
-            if is_locked {
-                file.unlock()?;
-            }
-            Ok(Some(file))
+            // Closing ends the lock, which on Windows would keep readers out.
+            drop(file);
+            File::options().append(true).open(self.target()).map(Some)
         };
         let file = start().map_err(|error| self.failed(error))?;
         file.ok_or_else(|| OutputError::Exists(self.path.clone()))
