@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
         return;
     };
     // Larger ones are allowed to take their time.
-    if program.image().sizes.watchdog <= 1_000 && program.image().layout.size() <= 4 << 20 {
+    if program.image().sizes().watchdog <= 1_000 && program.image().layout.size() <= 4 << 20 {
         let Ok(mut cpu) = Cpu::new(&program, CpuConfig::default()) else { return };
         _ = cpu
             .restart(Restart::Cold)
