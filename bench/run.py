@@ -1,6 +1,6 @@
 """run.py [PART...]: the benchmarks of docs/performance.md, each as a ratio from one run.
 
-The parts are plants, kernels, day, tests, compile, serve and python; by default all of them.
+The parts are plants, kernels, day, tests, compile, growth, serve and python; by default all of them.
 It needs `cargo build --release`, gcc, and the plant programs in ../shared. `plants` runs awlsim's
 Cython build in the Python that AWLSIM_PYTHON names, and `python` needs the stlc package.
 """
@@ -17,6 +17,7 @@ import time
 import timeit
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -162,6 +163,53 @@ def compile_times(folder: Path) -> None:
         )
 
 
+def lines(template: str, count: int) -> str:
+    return "".join(template.format(n=n + 1, byte=n // 8, bit=n % 8) + "\n" for n in range(count))
+
+
+def one_case(statements: str) -> dict[str, str]:
+    case = f'TEST_CASE "c" {statements} RUN(1); ASSERT.False(Q0.0); END_TEST_CASE'
+    return {"p.awl": "A I 0.0; = Q 1.0", "t.tat": case, "in.csv": "cycle,I0.0\n0,1\n1,0"}
+
+
+def growth_cases(count: int) -> dict[str, tuple[str, dict[str, str]]]:
+    """Each case's command and files. Blocks under test are fewer, to stay within their limit."""
+    block = "FUNCTION FC {n} : INT BEGIN L {n}; T #RET_VAL END_FUNCTION"
+    case = 'TEST_CASE "{n}" FOR FC {n} RUN(1); ASSERT.Equal(#RET_VAL, {n}); END_TEST_CASE'
+    blocks = {"p.awl": lines(block, count // 5), "t.tat": lines(case, count // 5)}
+    names = f"VAR {lines('x{n} : M{byte}.{bit};', count)} END_VAR {lines('x{n} := 1;', count)}"
+    tags = lines("M{byte}.{bit} := 1; RUN(1);", count)
+    letters = str.maketrans("0123456789", "абвгдежзик")
+    rows = (f'"{str(n).translate(letters)}","M {n // 8}.{n % 8}","BOOL",""\n' for n in range(count))
+    return {
+        "cases FOR a block each": ("test .", blocks),
+        "tags under --html": ("test . --html h", one_case(tags)),
+        "short names": ("test .", one_case(names)),
+        "PLAYs": ("test .", one_case(lines("PLAY('in.csv'); RUN(2);", count))),
+        "forces": ("test .", one_case(lines("FORCE(M{byte}.{bit}, 1);", count))),
+        "non-ASCII symbols under --header": (
+            "build . -o p.o --header p.h",
+            {"p.awl": "NOP 0", "s.sdf": "".join(rows)},
+        ),
+    }
+
+
+def growth_cost(folder: Path, command: str, files: dict[str, str]) -> list[float]:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch, chdir(scratch):
+        for name, text in files.items():
+            Path(name).write_text(text, encoding="utf-8")
+        return medians(partial(cost, STLC, *command.split()), rounds=5)
+
+
+def growth(folder: Path) -> None:
+    small, large = growth_cases(5_000), growth_cases(50_000)
+    for name in small:
+        before, after = growth_cost(folder, *small[name]), growth_cost(folder, *large[name])
+        print(
+            f"{name}: {before[0]:.3f} s, and at ten times the size {after[0]:.3f} s: {after[0] / before[0]:.1f}x"
+        )
+
+
 def poll(port: int) -> list[float]:
     """Reads 200 flag bytes over S7comm every 10 ms, and gives each reply's latency."""
     set_up = bytes.fromhex("0300001902f08032010000000000080000f0000001000101e0")
@@ -230,6 +278,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "day": day,
     "tests": tests,
     "compile": compile_times,
+    "growth": growth,
     "serve": serve,
     "python": python,
 }
