@@ -60,7 +60,9 @@ fn guard<T>(failed: T, call: impl FnOnce() -> Result<T, Error>) -> T {
 }
 
 fn given<T>(pointer: Option<T>) -> Result<T, Error> {
-    pointer.ok_or(Error::Null)
+    // `ok_or` would build the error and drop it again, in every scan.
+    let Some(given) = pointer else { return Err(Error::Null) };
+    Ok(given)
 }
 
 /// # Safety

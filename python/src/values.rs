@@ -15,12 +15,14 @@ pub fn value_error(error: impl ToString) -> PyErr {
 /// Times are whole milliseconds. A date is its STL literal, and a structure its bytes.
 pub fn to_python(py: Python, value: &Value, tag: &Tag) -> PyResult<Py<PyAny>> {
     use Elementary::{Bool, Date, Real, TimeOfDay};
+    if let (Value::Bits(bits), Type::Elementary(Bool)) = (value, tag.ty) {
+        return (*bits != 0).into_py_any(py);
+    }
     if let Some(characters) = value.characters(tag.ty) {
         return tag.code_page.decode(&characters).into_py_any(py);
     }
     let number = value.number(tag.ty);
     match (value, tag.ty) {
-        (_, Type::Elementary(Bool)) => (number != 0.0).into_py_any(py),
         (_, Type::Elementary(Date | TimeOfDay) | Type::DateAndTime) => {
             tag.show(value).into_py_any(py)
         }

@@ -18,6 +18,7 @@ pub enum AccessError {
 }
 
 impl AccessError {
+    #[cold]
     fn outside(tag: &Tag) -> Self {
         Self::Outside(match tag.place.address().map(|address| address.to_string()) {
             Some(address) if tag.name.is_empty() => address,
@@ -42,6 +43,7 @@ impl Cpu {
     }
 
     /// Where `length` bytes from an address lie in the arena.
+    #[inline]
     pub(super) fn locate(&self, address: Address, length: u32) -> Option<Extent> {
         let whole = match address.db {
             Some(number) => self.machine.data_block(number)?.readable,
@@ -51,6 +53,7 @@ impl Cpu {
     }
 
     /// `None` if the bytes are not all there.
+    #[inline]
     pub fn read_bytes(&self, address: Address, length: u32) -> Option<&[u8]> {
         self.locate(address, length).map(|extent| self.machine.bytes(extent))
     }
@@ -85,6 +88,7 @@ impl Cpu {
     }
 
     /// The value of a tag that fits an accumulator. `None` if the CPU has no such address.
+    #[inline]
     pub fn read_bits(&self, place: TagPlace) -> Option<u32> {
         let machine = &self.machine;
         match place {
@@ -109,6 +113,7 @@ impl Cpu {
         }
     }
 
+    #[inline]
     pub fn read(&self, tag: &Tag) -> Result<Value, AccessError> {
         let value = match tag.place {
             TagPlace::Memory(address) if tag.ty.width().is_none() => {
@@ -120,6 +125,7 @@ impl Cpu {
     }
 
     /// Says why [`Self::write`] would refuse it.
+    #[inline]
     pub fn check_write(&self, tag: &Tag, value: &Value) -> Result<(), AccessError> {
         let extent = match (tag.place, value) {
             (_, Value::Bytes(bytes)) if bytes.len() > tag.bytes as usize => {

@@ -28,7 +28,14 @@ impl Tag {
         value.ok_or_else(|| self.misfit(format!("`{}`", text.trim())))
     }
 
+    #[inline]
     pub fn value_of(&self, given: &Given) -> Result<Value, ValueError> {
+        // A host may do this between any two scans.
+        if let Given::Literal(Literal::Typed(ty, bits)) = *given
+            && self.ty == ty.into()
+        {
+            return Ok(Value::Bits(bits));
+        }
         self.convert(given)?.ok_or_else(|| self.misfit(given.to_string()))
     }
 
