@@ -10,7 +10,7 @@ use stlc_runtime::{Cpu, RetainError, Retained};
 use crate::FormatError;
 use crate::stored::Format;
 
-const FORMAT: Format = Format { name: "stlc retain", newest: 1 };
+const FORMAT: Format = Format { name: "stlc retain", newest: 2 };
 
 #[derive(Debug, thiserror::Error)]
 pub enum RetainFileError {

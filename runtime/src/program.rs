@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::data::{BlockId, BlockKind, FIRST_AUTOMATIC_NUMBER, fold_case};
+use crate::data::{BlockId, BlockKind, FIRST_AUTOMATIC_NUMBER, TypeTable, fold_case};
 use crate::image::{self, Image};
 use crate::{SymbolTarget, bytecode, native};
 
@@ -98,24 +98,26 @@ impl Program {
 
     /// For each data block, the CRC-32 of its declaration.
     pub(crate) fn data_block_layouts(&self) -> &[u32] {
+        self.layouts.get_or_init(|| self.layouts_by(&self.image.tags.types))
+    }
+
+    pub(crate) fn layouts_by(&self, types: &TypeTable) -> Vec<u32> {
         let tags = &self.image.tags;
-        self.layouts.get_or_init(|| {
-            // A block that was numbered automatically is only known by its name.
-            let names = tags.symbols.values().rev().filter_map(|symbol| match symbol.target {
-                SymbolTarget::Block(BlockId { kind: BlockKind::Db, number }) => {
-                    (number >= FIRST_AUTOMATIC_NUMBER).then_some((number, &*symbol.name))
-                }
-                _ => None,
-            });
-            let names: HashMap<u16, &str> = names.collect();
-            let layout = |block: &image::DataBlock| {
-                let ty = tags.data_block_types.get(&block.number);
-                let declaration = ty.map(|&ty| tags.types.declaration(ty)).unwrap_or_default();
-                let name = names.get(&block.number).unwrap_or(&"");
-                image::checksum(fold_case(&(declaration + name)).as_bytes())
-            };
-            self.image.data_blocks.iter().map(layout).collect()
-        })
+        // A block that was numbered automatically is only known by its name.
+        let names = tags.symbols.values().rev().filter_map(|symbol| match symbol.target {
+            SymbolTarget::Block(BlockId { kind: BlockKind::Db, number }) => {
+                (number >= FIRST_AUTOMATIC_NUMBER).then_some((number, &*symbol.name))
+            }
+            _ => None,
+        });
+        let names: HashMap<u16, &str> = names.collect();
+        let layout = |block: &image::DataBlock| {
+            let ty = tags.data_block_types.get(&block.number);
+            let declaration = ty.map(|&ty| types.declaration(ty)).unwrap_or_default();
+            let name = names.get(&block.number).unwrap_or(&"");
+            image::checksum(fold_case(&(declaration + name)).as_bytes())
+        };
+        self.image.data_blocks.iter().map(layout).collect()
     }
 
     pub fn is_native(&self) -> bool {

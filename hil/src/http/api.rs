@@ -13,7 +13,7 @@ pub(super) fn io(program: &Program) -> Json {
     let tags = &program.image().tags;
     let symbols = tags.symbols.values().filter_map(|symbol| match symbol.target {
         SymbolTarget::Memory(address, _) => Some((address, symbol)),
-        SymbolTarget::Block(_) => None,
+        SymbolTarget::Block(_) | SymbolTarget::Constant(..) => None,
     });
     let symbols: BTreeMap<_, _> = symbols.collect();
     let entries = tags.io_tags().into_iter().zip(&tags.named_io).map(|(tag, address)| {

@@ -4,6 +4,7 @@ mod access;
 mod events;
 mod forces;
 mod inspect;
+pub(crate) mod old_layout;
 mod retained;
 mod scan;
 
@@ -19,6 +20,7 @@ pub use retained::{RetainError, Retained};
 use crate::abi::{Extent, counter};
 use crate::data::Micros;
 use crate::data::time::Moment;
+use crate::library::{LIBRARY, LibraryBlock};
 use crate::machine::{Halted, Machine, ObRun, StartInfo};
 use crate::program::Code;
 use crate::{
@@ -143,6 +145,16 @@ impl Cpu {
         (self.machine.messages(), self.machine.state.messages.total)
     }
 
+    /// The system blocks that have been called, and could only answer "not available".
+    pub fn unavailable_blocks(&self) -> impl Iterator<Item = &'static LibraryBlock> {
+        let calls = self.machine.state.unavailable_calls;
+        let called = LIBRARY
+            .iter()
+            .enumerate()
+            .filter(move |(index, _)| calls[index / 64] >> (index % 64) & 1 != 0);
+        called.map(|(_, block)| block)
+    }
+
     /// The restart that the settings ask for at power-on.
     pub fn start(&mut self) -> Result<(), Halt> {
         self.restart(self.config().restart)
@@ -189,6 +201,7 @@ impl Cpu {
             .clear_from(kept.timers as usize, &mut machine.memory[layout.timers.range()]);
         if restart == Restart::Cold {
             machine.delete_created_data_blocks();
+            machine.link_created_blocks();
         }
         machine.load_data_blocks(|block| restart == Restart::Cold || block.attributes.non_retain);
     }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cpu, Cycle};
+use super::{Cpu, Cycle, old_layout};
 use crate::abi::{Extent, REGISTER_HOMES, counter};
-use crate::machine::{RetainedTimer, State};
+use crate::machine::{LoadMemory, RetainedTimer, State};
 use crate::{LoadError, Rules, image};
 
 const SNAPSHOT_MAGIC: [u8; 4] = *b"\x7fSTS";
@@ -19,6 +19,12 @@ pub struct Retained {
     counters: Vec<u8>,
     timers: Vec<RetainedTimer>,
     data_blocks: Vec<RetainedBlock>,
+    /// What SFC 82 and 84 have written.
+    #[serde(default)]
+    load_memory: LoadMemory,
+    /// stlc 0.1 had a layout of its own.
+    #[serde(default)]
+    has_step7_layout: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,11 +85,53 @@ impl Cpu {
                 self.data_block(number).filter(|_| !is_replaced).unwrap_or_default().to_vec();
             RetainedBlock { number, layout, bytes }
         });
-        Retained { flags, counters, timers: timers.collect(), data_blocks: data_blocks.collect() }
+        Retained {
+            flags,
+            counters,
+            timers: timers.collect(),
+            data_blocks: data_blocks.collect(),
+            load_memory: machine.state.load_memory.clone(),
+            has_step7_layout: true,
+        }
+    }
+
+    /// A block that was declared otherwise stays as it is, and is refused with the rest.
+    fn in_step7_layout(&self, old: &Retained) -> Retained {
+        let image = &self.program.image;
+        let old_layouts = self.program.layouts_by(&old_layout::declarations(&image.tags.types));
+        let carry = |block: &RetainedBlock| {
+            let index =
+                image.data_blocks.binary_search_by_key(&block.number, |own| own.number).ok()?;
+            let ty = *image
+                .tags
+                .data_block_types
+                .get(&block.number)
+                .filter(|_| block.layout == Some(old_layouts[index]))?;
+            let bytes = match &block.bytes[..] {
+                [] => Vec::new(),
+                bytes => old_layout::carry(
+                    &image.tags.types,
+                    ty,
+                    bytes,
+                    image.data_blocks[index].initial.clone(),
+                )?,
+            };
+            Some(RetainedBlock {
+                bytes,
+                layout: Some(self.program.data_block_layouts()[index]),
+                ..*block
+            })
+        };
+        let data_blocks =
+            old.data_blocks.iter().map(|block| carry(block).unwrap_or_else(|| block.clone()));
+        Retained { data_blocks: data_blocks.collect(), has_step7_layout: true, ..old.clone() }
     }
 
     /// For a CPU that has just been switched on.
     pub fn restore_retained(&mut self, retained: &Retained) -> Result<(), RetainError> {
+        if !retained.has_step7_layout {
+            return self.restore_retained(&self.in_step7_layout(retained));
+        }
         let own = self.retained();
         let sizes = |data: &Retained| [data.flags.len(), data.counters.len(), data.timers.len()];
         if sizes(&own) != sizes(retained) {
@@ -105,8 +153,20 @@ impl Cpu {
                 }
             }
         }
+        for (&number, loaded) in &retained.load_memory {
+            if self
+                .program
+                .image
+                .data_block(number)
+                .is_some_and(|own| own.initial.len() != loaded.bytes.len())
+            {
+                return Err(RetainError::OtherBlock(number));
+            }
+        }
         let [flags, counters] = self.retentive_extents();
         let machine = &mut self.machine;
+        machine.state.load_memory.clone_from(&retained.load_memory);
+        machine.load_data_blocks(|block| retained.load_memory.contains_key(&block.number));
         machine.bytes_mut(flags).copy_from_slice(&retained.flags);
         machine.bytes_mut(counters).copy_from_slice(&retained.counters);
         let statuses = &mut machine.memory[machine.image.layout.timers.range()];

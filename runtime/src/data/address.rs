@@ -171,6 +171,7 @@ impl AreaName {
         let (stem, width) = match upper.as_bytes() {
             [_] => (&upper[..], Width::Bit),
             [b'D', b'B' | b'I', b'X'] => (&upper[..2], Width::Bit),
+            [b'I' | b'Q' | b'M', b'X'] => (&upper[..1], Width::Bit),
             [.., b'B'] => (&upper[..upper.len() - 1], Width::Byte),
             [.., b'W'] => (&upper[..upper.len() - 1], Width::Word),
             [.., b'D'] => (&upper[..upper.len() - 1], Width::DWord),

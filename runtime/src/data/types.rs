@@ -266,7 +266,12 @@ impl TypeTable {
         }
     }
 
-    /// The bits from a value of this type to the next one.
+    /// The bits that a member of this type takes. A byte may follow an odd STRING at once.
+    pub fn bits(&self, ty: Type) -> u32 {
+        ty.width().map_or_else(|| 8 * self.bytes(ty), Width::bits)
+    }
+
+    /// The bits from an element of this type to the next one.
     pub fn stride(&self, ty: Type) -> u32 {
         ty.width().map_or_else(|| self.bytes(ty).next_multiple_of(2) * 8, Width::bits)
     }

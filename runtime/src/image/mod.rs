@@ -109,6 +109,8 @@ pub struct CodeBlock {
     pub id: BlockId,
     pub symbol: Option<String>,
     pub statements: u32,
+    /// Its code must appear nowhere.
+    pub is_protected: bool,
 }
 
 impl CodeBlock {
@@ -174,6 +176,20 @@ pub struct SourceLine {
     pub number: u32,
     pub block: BlockIndex,
     pub text: String,
+    pub place: Option<EditorPlace>,
+}
+
+/// Where the editor shows a statement of a compiled block. Both count from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EditorPlace {
+    pub network: u32,
+    pub statement: u32,
+}
+
+impl fmt::Display for EditorPlace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "network {}, statement {}", self.network, self.statement)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -229,11 +245,13 @@ pub struct Location {
     pub file: String,
     pub line: u32,
     pub text: String,
+    pub place: Option<EditorPlace>,
 }
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at {}:{}: {}", self.block, self.file, self.line, self.text)
+        let place = self.place.map_or(String::new(), |place| format!(", {place},"));
+        write!(f, "{}{place} at {}:{}: {}", self.block, self.file, self.line, self.text)
     }
 }
 
@@ -291,6 +309,7 @@ impl Image {
             file: self[line.file].clone(),
             line: line.number,
             text: line.text.clone(),
+            place: line.place,
         }
     }
 

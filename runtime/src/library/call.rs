@@ -1,6 +1,6 @@
 //! How a built-in block reaches its parameters. They count from 1, as in Siemens' error codes.
 
-use super::LIBRARY;
+use super::{LIBRARY, Variable};
 use crate::abi::Extent;
 use crate::data::{Area, Pointer, Type, Width};
 use crate::image::SiteIndex;
@@ -49,11 +49,22 @@ pub(super) enum Use {
 pub(super) struct Any {
     pub ty: Type,
     pub count: u32,
-    db: u16,
+    pub db: u16,
     pub pointer: Pointer,
 }
 
 impl Any {
+    /// A STRING has its capacity in its first byte.
+    pub fn bits(self, first_byte: u8) -> u32 {
+        let string_bytes = u32::from(first_byte) + 2;
+        self.count
+            * match self.ty {
+                Type::String(_) if self.count == 1 => 8 * string_bytes,
+                Type::String(_) => 8 * string_bytes.next_multiple_of(2),
+                ty => ty.width().map_or(64, Width::bits),
+            }
+    }
+
     /// `None` for NIL and for whatever is no ANY to data.
     pub fn parse(bytes: [u8; 10]) -> Option<Self> {
         let word = |at| Width::Word.read(&bytes[at..], 0);
@@ -66,6 +77,11 @@ impl Any {
             pointer: Pointer(Width::DWord.read(&bytes[6..], 0)),
         })
     }
+}
+
+enum Place {
+    Parameter(u32),
+    Instance(Extent),
 }
 
 pub(crate) struct Call<'a> {
@@ -86,6 +102,9 @@ pub(crate) fn call(
     arguments: [u32; 3],
 ) -> Result<bool, Halted> {
     let entry = &LIBRARY[usize::from(block)];
+    if entry.needs_hardware {
+        machine.state.unavailable_calls[usize::from(block / 64)] |= 1 << (block % 64);
+    }
     let mut call = Call::new(machine, block, site, arguments);
     let outcome = match (entry.run)(&mut call) {
         Err(Failure::Status(status)) => call.status(status),
@@ -193,6 +212,45 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    fn place_of(&mut self, variable: Variable) -> Attempt<Place> {
+        let block = &LIBRARY[usize::from(self.block)];
+        if !block.id.kind.has_instance() {
+            let number = variable.position + 1;
+            return Ok(Place::Parameter(number + u32::from(number >= block.return_parameter())));
+        }
+        let arena = Extent { start: 0, length: self.machine.memory.len() as u32 };
+        let start = self.base.saturating_add(variable.offset.byte());
+        let bytes = arena.part(start, variable.width.map_or(1, Width::bytes));
+        Ok(Place::Instance(bytes.ok_or_else(|| self.machine.halt_damaged())?))
+    }
+
+    pub(super) fn read_variable(&mut self, variable: Variable) -> Attempt<u32> {
+        let width = variable.width.unwrap_or(Width::Byte);
+        match self.place_of(variable)? {
+            Place::Parameter(number) => self.read(number, width),
+            Place::Instance(bytes) => {
+                Ok(width.read(self.machine.bytes(bytes), variable.offset.bit()))
+            }
+        }
+    }
+
+    pub(super) fn write_variable(&mut self, variable: Variable, value: u32) -> Attempt<()> {
+        let width = variable.width.unwrap_or(Width::Byte);
+        match self.place_of(variable)? {
+            Place::Parameter(number) => self.write(number, width, value)?,
+            Place::Instance(bytes) => {
+                width.write(self.machine.bytes_mut(bytes), variable.offset.bit(), value)
+            }
+        }
+        Ok(())
+    }
+
+    /// A POINTER parameter: where it leads, within its area.
+    pub(super) fn pointer(&mut self, parameter: u32) -> Attempt<Pointer> {
+        let (holder, _) = self.actual(parameter, 6, Use::Read)?;
+        Ok(Pointer(Width::DWord.read(&self.machine.bytes(holder)[2..], 0)))
+    }
+
     pub(super) fn flag(&mut self, parameter: u32) -> Attempt<bool> {
         Ok(self.read(parameter, Width::Bit)? != 0)
     }
@@ -278,14 +336,14 @@ impl<'a> Call<'a> {
         let failure =
             |code: u8| Failure::Parameter(parameter, code + u8::from(usage == Use::Write));
         let any = any.ok_or(failure(WRONG_AREA))?;
-        let bits = match any.ty {
+        let capacity = match any.ty {
             Type::String(_) => {
                 let header = self.start_of(parameter, any, 2, usage)?;
-                let bytes = u32::from(self.machine.bytes(header)[0]) + 2;
-                8 * if any.count == 1 { bytes } else { bytes.next_multiple_of(2) }
+                self.machine.bytes(header)[0]
             }
-            ty => ty.width().map_or(64, Width::bits),
-        } * any.count;
+            _ => 0,
+        };
+        let bits = any.bits(capacity);
         if !bits.is_multiple_of(8) {
             return Err(failure(PAST_THE_END));
         }

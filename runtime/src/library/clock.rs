@@ -1,4 +1,4 @@
-//! SFC 0-4 and 64: the clock and the run-time meters.
+//! SFC 0 to 4, 48, 64, 100 and 101: the clock and the run-time meters.
 
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,25 @@ impl Meter {
 }
 
 pub(super) fn set(call: &mut Call) -> Outcome {
-    let bytes: [u8; 8] = call.read_complex(1)?;
+    set_from(call, 1)
+}
+
+/// Mode 2 sets only the clock's status, which nothing here reads.
+pub(super) fn set_with_status(call: &mut Call) -> Outcome {
+    match call.read(1, Width::Byte)? {
+        1 | 3 => set_from(call, 2),
+        2 => call.status(0),
+        _ => call.status(0x8080),
+    }
+}
+
+/// This clock is no master of others.
+pub(super) fn synchronise(call: &mut Call) -> Outcome {
+    call.status(1)
+}
+
+fn set_from(call: &mut Call, parameter: u32) -> Outcome {
+    let bytes: [u8; 8] = call.read_complex(parameter)?;
     let midnight = [bytes[0], bytes[1], bytes[2], 0, 0, 0, 0, 0];
     require(Moment::from_bytes(midnight).is_some(), 0x8080)?;
     call.machine.set_date(Moment::from_bytes(bytes).ok_or(Failure::Status(0x8081))?);
@@ -68,4 +86,23 @@ pub(super) fn read_meter(call: &mut Call) -> Outcome {
     call.write(3, Width::Bit, meter.running_since.is_some().into())?;
     call.write(4, Width::Word, hours.unwrap_or(i16::MAX) as u32)?;
     call.status(if hours.is_ok() { 0 } else { 0x8081 })
+}
+
+/// Mode 0 reads, 1 starts and 2 stops. 4 sets, and 5 and 6 set and then start or stop.
+pub(super) fn long_meter(call: &mut Call) -> Outcome {
+    let (mode, preset, clock) =
+        (call.read(2, Width::Byte)?, call.dint(3)?, call.machine.state.clock);
+    require(matches!(mode, 0..=2 | 4..=6), 0x8091)?;
+    let meter = meter(call)?;
+    if mode >= 4 {
+        meter.counted = Micros(u64::try_from(preset).or(Err(Failure::Status(0x8081)))? * HOUR);
+    }
+    if mode % 4 != 0 {
+        meter.switch(mode % 4 == 1, clock);
+    }
+    let meter = *meter;
+    let hours = i32::try_from(meter.counted.0 / HOUR);
+    call.write(5, Width::Bit, meter.running_since.is_some().into())?;
+    call.write(6, Width::DWord, hours.unwrap_or(i32::MAX) as u32)?;
+    call.status(if hours.is_ok() { 0 } else { 0x8082 })
 }

@@ -122,3 +122,9 @@ pub(super) fn wait(call: &mut Call) -> Outcome {
     }
     Ok(true)
 }
+
+/// No client here needs a password, so the level changes nothing.
+pub(super) fn protect(call: &mut Call) -> Outcome {
+    let is_known = matches!(call.word(1)?, 0 | 1 | 12);
+    call.status(if is_known { 0 } else { 0x8090 })
+}

@@ -1,60 +1,64 @@
 //! CONT_C: the continuous PID controller, in position form.
 
 use super::call::{Call, Instance, Outcome};
+use super::variables::Sections;
 
-pub(super) const INPUTS: &str = "COM_RST: BOOL; MAN_ON: BOOL := TRUE; PVPER_ON: BOOL; P_SEL: BOOL := TRUE; \
-    I_SEL: BOOL := TRUE; INT_HOLD: BOOL; I_ITL_ON: BOOL; D_SEL: BOOL; CYCLE: TIME := T#1s; SP_INT: REAL; \
-    PV_IN: REAL; PV_PER: WORD; MAN: REAL; GAIN: REAL := 2.0; TI: TIME := T#20s; TD: TIME := T#10s; \
-    TM_LAG: TIME := T#2s; DEADB_W: REAL; LMN_HLM: REAL := 100.0; LMN_LLM: REAL; PV_FAC: REAL := 1.0; \
-    PV_OFF: REAL; LMN_FAC: REAL := 1.0; LMN_OFF: REAL; I_ITLVAL: REAL; DISV: REAL";
-pub(super) const OUTPUTS: &str = "LMN: REAL; LMN_PER: WORD; QLMN_HLM: BOOL; QLMN_LLM: BOOL; LMN_P: REAL; \
-    LMN_I: REAL; LMN_D: REAL; PV: REAL; ER: REAL";
-pub(super) const STATICS: &str = "sInvAlt: REAL; sIanteilAlt: REAL; sRestInt: REAL; sRestDif: REAL; sRueck: REAL; \
-    sLmn: REAL; sbArwHLmOn: BOOL; sbArwLLmOn: BOOL; sbILimOn: BOOL := TRUE";
+pub(super) const SECTIONS: Sections = Sections([
+    "COM_RST: BOOL; MAN_ON: BOOL := TRUE; PVPER_ON: BOOL; P_SEL: BOOL := TRUE; I_SEL: BOOL := TRUE; INT_HOLD: \
+     BOOL; I_ITL_ON: BOOL; D_SEL: BOOL; CYCLE: TIME := T#1S; SP_INT: REAL; PV_IN: REAL; PV_PER: WORD; MAN: \
+     REAL; GAIN: REAL := 2.0; TI: TIME := T#20S; TD: TIME := T#10S; TM_LAG: TIME := T#2S; DEADB_W: REAL; \
+     LMN_HLM: REAL := 100.0; LMN_LLM: REAL; PV_FAC: REAL := 1.0; PV_OFF: REAL; LMN_FAC: REAL := 1.0; LMN_OFF: \
+     REAL; I_ITLVAL: REAL; DISV: REAL",
+    "LMN: REAL; LMN_PER: WORD; QLMN_HLM: BOOL; QLMN_LLM: BOOL; LMN_P: REAL; LMN_I: REAL; LMN_D: REAL; PV: \
+     REAL; ER: REAL",
+    "",
+    "sInvAlt: REAL; sIanteilAlt: REAL; sRestInt: REAL; sRestDif: REAL; sRueck: REAL; sLmn: REAL; sbArwHLmOn: \
+     BOOL; sbArwLLmOn: BOOL; sbILimOn: BOOL := TRUE",
+]);
 
-const COM_RST: (usize, u32) = (0, 0);
-const MAN_ON: (usize, u32) = (0, 1);
-const PVPER_ON: (usize, u32) = (0, 2);
-const P_SEL: (usize, u32) = (0, 3);
-const I_SEL: (usize, u32) = (0, 4);
-const INT_HOLD: (usize, u32) = (0, 5);
-const I_ITL_ON: (usize, u32) = (0, 6);
-const D_SEL: (usize, u32) = (0, 7);
-const CYCLE: usize = 2;
-const SP_INT: usize = 6;
-const PV_IN: usize = 10;
-const PV_PER: usize = 14;
-const MAN: usize = 16;
-const GAIN: usize = 20;
-const TI: usize = 24;
-const TD: usize = 28;
-const TM_LAG: usize = 32;
-const DEADB_W: usize = 36;
-const LMN_HLM: usize = 40;
-const LMN_LLM: usize = 44;
-const PV_FAC: usize = 48;
-const PV_OFF: usize = 52;
-const LMN_FAC: usize = 56;
-const LMN_OFF: usize = 60;
-const I_ITLVAL: usize = 64;
-const DISV: usize = 68;
-const LMN: usize = 72;
-const LMN_PER: usize = 76;
-const QLMN_HLM: (usize, u32) = (78, 0);
-const QLMN_LLM: (usize, u32) = (78, 1);
-const LMN_P: usize = 80;
-const LMN_I: usize = 84;
-const LMN_D: usize = 88;
-const PV: usize = 92;
-const ER: usize = 96;
-const PREVIOUS_ERROR: usize = 100;
-const INTEGRAL: usize = 104;
-const INTEGRAL_RESIDUE: usize = 108;
-const FEEDBACK_RESIDUE: usize = 112;
-const FEEDBACK: usize = 116;
-const PREVIOUS_OUTPUT: usize = 120;
-const WAS_AT_HIGH: (usize, u32) = (124, 0);
-const WAS_AT_LOW: (usize, u32) = (124, 1);
+const COM_RST: (usize, u32) = SECTIONS.bit("COM_RST");
+const MAN_ON: (usize, u32) = SECTIONS.bit("MAN_ON");
+const PVPER_ON: (usize, u32) = SECTIONS.bit("PVPER_ON");
+const P_SEL: (usize, u32) = SECTIONS.bit("P_SEL");
+const I_SEL: (usize, u32) = SECTIONS.bit("I_SEL");
+const INT_HOLD: (usize, u32) = SECTIONS.bit("INT_HOLD");
+const I_ITL_ON: (usize, u32) = SECTIONS.bit("I_ITL_ON");
+const D_SEL: (usize, u32) = SECTIONS.bit("D_SEL");
+const CYCLE: usize = SECTIONS.byte("CYCLE");
+const SP_INT: usize = SECTIONS.byte("SP_INT");
+const PV_IN: usize = SECTIONS.byte("PV_IN");
+const PV_PER: usize = SECTIONS.byte("PV_PER");
+const MAN: usize = SECTIONS.byte("MAN");
+const GAIN: usize = SECTIONS.byte("GAIN");
+const TI: usize = SECTIONS.byte("TI");
+const TD: usize = SECTIONS.byte("TD");
+const TM_LAG: usize = SECTIONS.byte("TM_LAG");
+const DEADB_W: usize = SECTIONS.byte("DEADB_W");
+const LMN_HLM: usize = SECTIONS.byte("LMN_HLM");
+const LMN_LLM: usize = SECTIONS.byte("LMN_LLM");
+const PV_FAC: usize = SECTIONS.byte("PV_FAC");
+const PV_OFF: usize = SECTIONS.byte("PV_OFF");
+const LMN_FAC: usize = SECTIONS.byte("LMN_FAC");
+const LMN_OFF: usize = SECTIONS.byte("LMN_OFF");
+const I_ITLVAL: usize = SECTIONS.byte("I_ITLVAL");
+const DISV: usize = SECTIONS.byte("DISV");
+const LMN: usize = SECTIONS.byte("LMN");
+const LMN_PER: usize = SECTIONS.byte("LMN_PER");
+const QLMN_HLM: (usize, u32) = SECTIONS.bit("QLMN_HLM");
+const QLMN_LLM: (usize, u32) = SECTIONS.bit("QLMN_LLM");
+const LMN_P: usize = SECTIONS.byte("LMN_P");
+const LMN_I: usize = SECTIONS.byte("LMN_I");
+const LMN_D: usize = SECTIONS.byte("LMN_D");
+const PV: usize = SECTIONS.byte("PV");
+const ER: usize = SECTIONS.byte("ER");
+const PREVIOUS_ERROR: usize = SECTIONS.byte("sInvAlt");
+const INTEGRAL: usize = SECTIONS.byte("sIanteilAlt");
+const INTEGRAL_RESIDUE: usize = SECTIONS.byte("sRestInt");
+const FEEDBACK_RESIDUE: usize = SECTIONS.byte("sRestDif");
+const FEEDBACK: usize = SECTIONS.byte("sRueck");
+const PREVIOUS_OUTPUT: usize = SECTIONS.byte("sLmn");
+const WAS_AT_HIGH: (usize, u32) = SECTIONS.bit("sbArwHLmOn");
+const WAS_AT_LOW: (usize, u32) = SECTIONS.bit("sbArwLLmOn");
 
 /// An analogue module's value for 1 %.
 const PER_FULL_SCALE: f32 = 27_648.0;

@@ -1,8 +1,8 @@
-//! SFC 14, 15, 20, 21 and 81: moving ranges of bytes.
+//! SFC 14, 15, 20, 21 and 79 to 81: moving ranges of bytes.
 
 use super::call::{Attempt, Call, Failure, Outcome, Use, require};
 use crate::abi::Extent;
-use crate::data::{Area, Offset, Pointer, Type};
+use crate::data::{Area, Offset, Pointer, Type, Width};
 
 fn characters(call: &Call, string: Extent) -> Extent {
     let length = call
@@ -84,5 +84,24 @@ pub(super) fn write_terminals(call: &mut Call) -> Outcome {
         Pointer::new(Area::Peripheral, Offset::of_byte(terminals.start - all.start)),
         terminals,
     );
+    call.status(0)
+}
+
+/// Sets or resets N outputs at the terminals, and so in the image.
+pub(super) fn set_outputs<const LEVEL: u32>(call: &mut Call) -> Outcome {
+    let (count, start) = (call.int(1)?.max(0) as u32, call.pointer(3)?);
+    require(start.has_area() && start.area() == Area::Peripheral, 0x8325)?;
+    let first = start.offset();
+    let length = (first.bit() + count).div_ceil(8);
+    let terminals = call.machine.image.layout.output_terminals.part(first.byte(), length);
+    let terminals = terminals.ok_or(Failure::Status(0x8323))?;
+    for bit in (first.bit()..).take(count as usize).map(Offset) {
+        Width::Bit.write(
+            &mut call.machine.bytes_mut(terminals)[bit.byte() as usize..],
+            bit.bit(),
+            LEVEL,
+        );
+    }
+    call.wrote(Pointer::new(Area::Peripheral, Offset::of_byte(first.byte())), terminals);
     call.status(0)
 }

@@ -24,7 +24,8 @@ pub(super) fn shift<const SIGN: i64>(call: &mut Call) -> Outcome {
 
 pub(super) fn combine(call: &mut Call) -> Outcome {
     let moment = Moment(i64::from(call.word(1)?) * DAY_MS + i64::from(call.dint(2)?));
-    write_clamped(call, 3, moment)
+    // Siemens' block has two digits for the year, and takes 2100 for a leap year.
+    call.write_complex(3, &Moment(moment.0.rem_euclid(Moment::END.0)).to_bytes()).and(Ok(true))
 }
 
 pub(super) fn difference(call: &mut Call) -> Outcome {

@@ -1,39 +1,43 @@
 //! SFB 32: a sequencer of up to 16 steps.
 
 use super::call::{Call, Instance, Outcome};
+use super::variables::Sections;
 use crate::machine::Ticks;
 
-pub(super) const INPUTS: &str = "RESET: BOOL; JOG: BOOL; DRUM_EN: BOOL; LST_STEP: BYTE; \
-    EVENT1: BOOL := TRUE; EVENT2: BOOL := TRUE; EVENT3: BOOL := TRUE; EVENT4: BOOL := TRUE; \
-    EVENT5: BOOL := TRUE; EVENT6: BOOL := TRUE; EVENT7: BOOL := TRUE; EVENT8: BOOL := TRUE; \
-    EVENT9: BOOL := TRUE; EVENT10: BOOL := TRUE; EVENT11: BOOL := TRUE; EVENT12: BOOL := TRUE; \
-    EVENT13: BOOL := TRUE; EVENT14: BOOL := TRUE; EVENT15: BOOL := TRUE; EVENT16: BOOL := TRUE";
-pub(super) const OUTPUTS: &str = "OUT1: BOOL; OUT2: BOOL; OUT3: BOOL; OUT4: BOOL; OUT5: BOOL; OUT6: BOOL; \
-    OUT7: BOOL; OUT8: BOOL; OUT9: BOOL; OUT10: BOOL; OUT11: BOOL; OUT12: BOOL; OUT13: BOOL; OUT14: BOOL; \
-    OUT15: BOOL; OUT16: BOOL; Q: BOOL; OUT_WORD: WORD; ERR_CODE: WORD";
-pub(super) const STATICS: &str = "JOG_HIS: BOOL; EOD: BOOL; DSP: BYTE := 1; DSC: BYTE := 1; DCC: DWORD; \
-    DTBP: WORD := 1; PREV_TIME: TIME; S_PRESET: ARRAY[1..16] OF WORD; OUT_VAL: ARRAY[1..16, 0..15] OF BOOL; \
-    S_MASK: ARRAY[1..16, 0..15] OF BOOL := 256(TRUE)";
+pub(super) const SECTIONS: Sections = Sections([
+    "RESET: BOOL; JOG: BOOL; DRUM_EN: BOOL; LST_STEP: BYTE := B#16#10; EVENT1: BOOL := TRUE; EVENT2: BOOL := \
+     TRUE; EVENT3: BOOL := TRUE; EVENT4: BOOL := TRUE; EVENT5: BOOL := TRUE; EVENT6: BOOL := TRUE; EVENT7: \
+     BOOL := TRUE; EVENT8: BOOL := TRUE; EVENT9: BOOL := TRUE; EVENT10: BOOL := TRUE; EVENT11: BOOL := TRUE; \
+     EVENT12: BOOL := TRUE; EVENT13: BOOL := TRUE; EVENT14: BOOL := TRUE; EVENT15: BOOL := TRUE; EVENT16: \
+     BOOL := TRUE",
+    "OUT0: BOOL; OUT1: BOOL; OUT2: BOOL; OUT3: BOOL; OUT4: BOOL; OUT5: BOOL; OUT6: BOOL; OUT7: BOOL; OUT8: \
+     BOOL; OUT9: BOOL; OUT10: BOOL; OUT11: BOOL; OUT12: BOOL; OUT13: BOOL; OUT14: BOOL; OUT15: BOOL; Q: BOOL; \
+     OUT_WORD: WORD; ERR_CODE: WORD",
+    "",
+    "JOG_HIS: BOOL; EOD: BOOL; DSP: BYTE := B#16#1; DSC: BYTE := B#16#1; DCC: DWORD; DTBP: WORD; PREV_TIME: \
+     DWORD; S_PRESET: ARRAY[1..16] OF WORD; OUT_VAL: ARRAY[1..16, 0..15] OF BOOL; S_MASK: ARRAY[1..16, 0..15] \
+     OF BOOL",
+]);
 
-const RESET: (usize, u32) = (0, 0);
-const JOG: (usize, u32) = (0, 1);
-const ENABLE: (usize, u32) = (0, 2);
-const LAST_STEP: usize = 1;
-const EVENTS: usize = 2;
-const OUTS: usize = 4;
-const DONE: (usize, u32) = (6, 0);
-const OUT_WORD: usize = 8;
-const ERROR: usize = 10;
-const JOG_MEMORY: (usize, u32) = (12, 0);
-const AT_END: (usize, u32) = (12, 1);
-const FIRST_STEP: usize = 13;
-const STEP: usize = 14;
-const TIME_LEFT: usize = 16;
-const TIME_BASE: usize = 20;
-const PREVIOUS_CALL: usize = 22;
-const PRESETS: usize = 26;
-const VALUES: usize = 58;
-const MASKS: usize = 90;
+const RESET: (usize, u32) = SECTIONS.bit("RESET");
+const JOG: (usize, u32) = SECTIONS.bit("JOG");
+const ENABLE: (usize, u32) = SECTIONS.bit("DRUM_EN");
+const LAST_STEP: usize = SECTIONS.byte("LST_STEP");
+const EVENTS: usize = SECTIONS.byte("EVENT1");
+const OUTS: usize = SECTIONS.byte("OUT0");
+const DONE: (usize, u32) = SECTIONS.bit("Q");
+const OUT_WORD: usize = SECTIONS.byte("OUT_WORD");
+const ERROR: usize = SECTIONS.byte("ERR_CODE");
+const JOG_MEMORY: (usize, u32) = SECTIONS.bit("JOG_HIS");
+const AT_END: (usize, u32) = SECTIONS.bit("EOD");
+const FIRST_STEP: usize = SECTIONS.byte("DSP");
+const STEP: usize = SECTIONS.byte("DSC");
+const TIME_LEFT: usize = SECTIONS.byte("DCC");
+const TIME_BASE: usize = SECTIONS.byte("DTBP");
+const PREVIOUS_CALL: usize = SECTIONS.byte("PREV_TIME");
+const PRESETS: usize = SECTIONS.byte("S_PRESET");
+const VALUES: usize = SECTIONS.byte("OUT_VAL");
+const MASKS: usize = SECTIONS.byte("S_MASK");
 
 type Drum<'a> = Instance<'a, 122>;
 

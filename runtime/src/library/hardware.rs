@@ -1,15 +1,67 @@
 //! Blocks that need modules, a partner or an HMI. They answer as a CPU does that has none, and
 //! their messages go to the diagnostic buffer.
 
+use std::sync::LazyLock;
+
 use super::call::{Any, Attempt, Call, Failure, Instance, Outcome, Use, require};
+use super::{LIBRARY, LibraryBlock, Variable};
 use crate::abi::Extent;
 use crate::data::Width;
 use crate::machine::{Entry, MESSAGE_DATA_BYTES};
 
 /// The STATUS of an S7 connection that is not there, and of an alarm that no display receives.
 const NO_CONNECTION: i16 = 1;
-/// REQ or EN_R.
-const REQUEST: (usize, u32) = (0, 0);
+/// The STATUS of a data record's transfer that is idle, and of one to a module that is not there.
+const RECORD_STATUS: [u32; 2] = [0x0070_0000, 0xC080_9000];
+
+/// Where a block has the parameters by which it starts a job and answers.
+struct Answers {
+    request: Option<Variable>,
+    /// BUSY, DONE and their like.
+    progress: Vec<Variable>,
+    error: Option<Variable>,
+    status: Option<Variable>,
+}
+
+static ANSWERS: LazyLock<Vec<Answers>> = LazyLock::new(|| {
+    let answers = |block: &LibraryBlock| {
+        let first = |names: &[&str]| names.iter().find_map(|name| block.variable(name));
+        Answers {
+            request: first(&["REQ", "EN_R", "EN_DT"]),
+            progress: ["BUSY", "DONE", "NDR", "NDA", "VALID"]
+                .iter()
+                .filter_map(|name| block.variable(name))
+                .collect(),
+            error: block.variable("ERROR"),
+            status: block.variable("STATUS"),
+        }
+    };
+    LIBRARY.iter().map(answers).collect()
+});
+
+/// A job that is not asked for is idle. Any other ends at once, as if its module or its partner were not there.
+pub(super) fn not_available(call: &mut Call) -> Outcome {
+    let answers = &ANSWERS[usize::from(call.block)];
+    let is_requested = answers.request.map_or(Ok(1), |request| call.read_variable(request))? != 0;
+    for &output in &answers.progress {
+        call.write_variable(output, 0)?;
+    }
+    if let Some(error) = answers.error {
+        call.write_variable(error, is_requested.into())?;
+    }
+    if let Some(status) = answers.status {
+        let [idle, failed] = if status.width == Some(Width::DWord) {
+            RECORD_STATUS
+        } else {
+            [0, NO_CONNECTION as u32]
+        };
+        call.write_variable(status, if is_requested { failed } else { idle })?;
+    }
+    match LIBRARY[usize::from(call.block)].id.kind.has_instance() {
+        true => Ok(!is_requested),
+        false => call.status(if is_requested { 0x8090 } else { 0x7000 }),
+    }
+}
 
 pub(super) fn slot_not_configured(call: &mut Call) -> Outcome {
     let is_central_rack = call.read(1, Width::Byte)? == 0;
@@ -33,20 +85,6 @@ fn report<const N: usize>(instance: &mut Instance<N>, outputs: usize, has_failed
     instance.set_flag((outputs, 1), has_failed);
     instance.set_int(outputs + 2, if has_failed { NO_CONNECTION } else { 0 });
     Ok(!has_failed)
-}
-
-pub(super) fn no_partner<const OUTPUTS: usize>(call: &mut Call) -> Outcome {
-    let mut instance = call.instance::<12>()?;
-    let is_requested = instance.flag(REQUEST);
-    report(&mut instance, OUTPUTS, is_requested)
-}
-
-pub(super) fn no_record(call: &mut Call) -> Outcome {
-    let mut instance = call.instance::<16>()?;
-    let is_requested = instance.flag(REQUEST);
-    instance.0[10] = u8::from(is_requested) << 2;
-    instance.set_dint(12, if is_requested { 0xC080_9000_u32 as i32 } else { 0x0070_0000 });
-    Ok(!is_requested)
 }
 
 pub(super) fn no_interrupt(call: &mut Call) -> Outcome {
@@ -73,8 +111,9 @@ fn associated(call: &mut Call, any: Option<Any>) -> Option<Extent> {
     call.bytes_of(0, any, Use::Read).ok().map(|(_, extent)| extent)
 }
 
-pub(super) fn alarm_s(call: &mut Call) -> Outcome {
-    let (signal, id, any) = (call.flag(1)?, call.read(3, Width::DWord)?, call.any(4)?);
+/// `VALUE` is the number of the parameter SD.
+pub(super) fn alarm_s<const VALUE: u32>(call: &mut Call) -> Outcome {
+    let (signal, id, any) = (call.flag(1)?, call.read(3, Width::DWord)?, call.any(VALUE)?);
     require(id != 0, 0x8081)?;
     if call.machine.state.messages.alarm_changed(id, signal) {
         let value = associated(call, any);

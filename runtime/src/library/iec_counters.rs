@@ -1,21 +1,34 @@
 //! SFB 0-2: the IEC counters.
 
 use super::call::{Call, Outcome};
+use super::variables::Sections;
 
-const PRESET: usize = 2;
-const VALUE: usize = 6;
+pub(super) const UP: Sections =
+    Sections(["CU: BOOL; R: BOOL; PV: INT", "Q: BOOL; CV: INT", "", "CUO: BOOL"]);
+pub(super) const DOWN: Sections =
+    Sections(["CD: BOOL; LOAD: BOOL; PV: INT", "Q: BOOL; CV: INT", "", "CDO: BOOL"]);
+pub(super) const UP_DOWN: Sections = Sections([
+    "CU: BOOL; CD: BOOL; R: BOOL; LOAD: BOOL; PV: INT",
+    "QU: BOOL; QD: BOOL; CV: INT",
+    "",
+    "CUO: BOOL; CDO: BOOL",
+]);
+
+/// The three lie alike.
+const PRESET: usize = UP.byte("PV");
+const VALUE: usize = UP.byte("CV");
 
 /// The nth BOOL among the inputs, the outputs and the edge memories.
 const fn input(bit: u32) -> (usize, u32) {
-    (0, bit)
+    (const { UP.byte("CU") }, bit)
 }
 
 const fn output(bit: u32) -> (usize, u32) {
-    (4, bit)
+    (const { UP.byte("Q") }, bit)
 }
 
 const fn memory(bit: u32) -> (usize, u32) {
-    (8, bit)
+    (const { UP.byte("CUO") }, bit)
 }
 
 pub(super) fn up(call: &mut Call) -> Outcome {

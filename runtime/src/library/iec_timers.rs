@@ -1,15 +1,23 @@
 //! SFB 3-5: the IEC timers.
 
 use super::call::{Call, Instance, Outcome};
+use super::variables::Sections;
 use crate::machine::Ticks;
 
-const INPUT: (usize, u32) = (0, 0);
-const PRESET: usize = 2;
-const OUTPUT: (usize, u32) = (6, 0);
-const ELAPSED: usize = 8;
-const STATE: usize = 12;
-const STARTED_AT: usize = 14;
-const CALLED_AT: usize = 18;
+pub(super) const SECTIONS: Sections = Sections([
+    "IN: BOOL; PT: TIME",
+    "Q: BOOL; ET: TIME",
+    "",
+    "STATE: BYTE; STIME: TIME; ATIME: TIME",
+]);
+
+const INPUT: (usize, u32) = SECTIONS.bit("IN");
+const PRESET: usize = SECTIONS.byte("PT");
+const OUTPUT: (usize, u32) = SECTIONS.bit("Q");
+const ELAPSED: usize = SECTIONS.byte("ET");
+const STATE: usize = SECTIONS.byte("STATE");
+const STARTED_AT: usize = SECTIONS.byte("STIME");
+const CALLED_AT: usize = SECTIONS.byte("ATIME");
 
 const IDLE: u8 = 0;
 /// TP and TON are timing. TOF's input is on.

@@ -12,17 +12,23 @@ mod drum;
 mod hardware;
 mod iec_counters;
 mod iec_timers;
+mod interfaces;
 mod interrupts;
+mod load_memory;
 mod numbers;
+mod rows;
 mod strings;
 mod stubs;
 mod table;
 mod text_numbers;
+mod triggers;
+mod variables;
 
 pub(crate) use call::call;
 pub(crate) use clock::Meter;
 pub(crate) use stubs::call_stub;
 pub use table::LIBRARY;
+pub use variables::Variable;
 
 use crate::data::{BlockId, BlockKind, Section};
 
@@ -36,8 +42,7 @@ pub struct LibraryBlock {
     /// Whether it can only answer "not available" here.
     pub needs_hardware: bool,
     returns: &'static str,
-    /// Declarations in STL, by [`Section`].
-    sections: [&'static str; 4],
+    sections: variables::Sections,
     run: fn(&mut call::Call) -> call::Outcome,
 }
 
@@ -46,7 +51,8 @@ impl LibraryBlock {
     pub fn named(name: &str) -> Option<usize> {
         let names =
             |block: &Self| [block.name].into_iter().chain(block.other_names.iter().copied());
-        LIBRARY.iter().position(|block| names(block).any(|own| own.eq_ignore_ascii_case(name)))
+        // CONT_C is both an SFB and an FB, and a program that names it means the FB.
+        LIBRARY.iter().rposition(|block| names(block).any(|own| own.eq_ignore_ascii_case(name)))
     }
 
     pub fn numbered(id: BlockId) -> Option<usize> {
@@ -58,7 +64,7 @@ impl LibraryBlock {
         let keyword = if self.id.kind.has_instance() { "FUNCTION_BLOCK" } else { "FUNCTION" };
         let mut text = format!("{keyword} \"{}\" : {}\n", self.name, self.returns);
         for (section, declarations) in
-            ["VAR_INPUT", "VAR_OUTPUT", "VAR_IN_OUT", "VAR"].iter().zip(self.sections)
+            ["VAR_INPUT", "VAR_OUTPUT", "VAR_IN_OUT", "VAR"].iter().zip(self.sections.0)
         {
             if !declarations.is_empty() {
                 text += &format!("{section} {declarations} END_VAR\n");
@@ -71,10 +77,10 @@ impl LibraryBlock {
     pub fn interface(&self) -> String {
         let returned = if self.returns == "VOID" { "" } else { self.returns };
         let parts = ["In", "Returns", "Out", "In-out"].into_iter().zip([
-            self.sections[0],
+            self.sections.0[0],
             returned,
-            self.sections[1],
-            self.sections[2],
+            self.sections.0[1],
+            self.sections.0[2],
         ]);
         let parts = parts
             .filter(|(_, text)| !text.is_empty())
@@ -82,8 +88,13 @@ impl LibraryBlock {
         parts.collect::<Vec<_>>().join(" ")
     }
 
+    /// One that it declares. A function's RET_VAL is none of them.
+    pub fn variable(&self, name: &str) -> Option<Variable> {
+        self.sections.find(name)
+    }
+
     pub fn has_real_parameter(&self) -> bool {
-        self.returns == "REAL" || self.sections.iter().any(|section| section.contains("REAL"))
+        self.returns == "REAL" || self.sections.0.iter().any(|section| section.contains("REAL"))
     }
 
     /// Whether it reads and writes no other memory, and never stops the CPU.
@@ -93,7 +104,7 @@ impl LibraryBlock {
 
     /// The number of RET_VAL among the parameters. It follows the inputs.
     fn return_parameter(&self) -> u32 {
-        self.sections[Section::Input as usize].bytes().filter(|&byte| byte == b':').count() as u32
+        self.sections.0[Section::Input as usize].bytes().filter(|&byte| byte == b':').count() as u32
             + 1
     }
 

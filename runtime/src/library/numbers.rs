@@ -33,8 +33,8 @@ fn write_result(call: &mut Call, result: Any, width: Width, value: u32) -> Attem
     Ok(())
 }
 
-/// `choose` gives the index of the input to return, and BR.
-fn choose_number(call: &mut Call, choose: fn([f64; 3]) -> (usize, bool)) -> Outcome {
+/// `choose` gives the index of the input to return. Without one, BR is 0 and the result stays.
+fn choose_number(call: &mut Call, choose: fn([f64; 3]) -> Option<usize>) -> Outcome {
     let Some((result, ty, values)) = uniform::<3>(call, 1)? else { return Ok(false) };
     let numbers = values.map(|bits| match ty {
         Elementary::Int => f64::from(bits as i16),
@@ -45,28 +45,28 @@ fn choose_number(call: &mut Call, choose: fn([f64; 3]) -> (usize, bool)) -> Outc
     if numbers.iter().any(|number| number.is_nan()) {
         return Ok(false);
     }
-    let (index, succeeded) = choose(numbers);
-    write_result(call, result, ty.width(), values[index]).and(Ok(succeeded))
+    let Some(index) = choose(numbers) else { return Ok(false) };
+    write_result(call, result, ty.width(), values[index]).and(Ok(true))
 }
 
 pub(super) fn limit(call: &mut Call) -> Outcome {
     choose_number(call, |[low, value, high]| match () {
-        () if low > high => (1, false),
-        () if value < low => (0, true),
-        () if value > high => (2, true),
-        () => (1, true),
+        () if low > high => None,
+        () if value < low => Some(0),
+        () if value > high => Some(2),
+        () => Some(1),
     })
 }
 
 pub(super) fn maximum(call: &mut Call) -> Outcome {
     choose_number(call, |numbers| {
-        ((1..3).fold(0, |best, next| if numbers[next] > numbers[best] { next } else { best }), true)
+        Some((1..3).fold(0, |best, next| if numbers[next] > numbers[best] { next } else { best }))
     })
 }
 
 pub(super) fn minimum(call: &mut Call) -> Outcome {
     choose_number(call, |numbers| {
-        ((1..3).fold(0, |best, next| if numbers[next] < numbers[best] { next } else { best }), true)
+        Some((1..3).fold(0, |best, next| if numbers[next] < numbers[best] { next } else { best }))
     })
 }
 
@@ -98,12 +98,11 @@ pub(super) fn scale(call: &mut Call) -> Outcome {
 
 pub(super) fn unscale(call: &mut Call) -> Outcome {
     let (value, (high, low, bottom)) = (call.real(1)?, scaling(call)?);
-    let fraction = (value - low) / (high - low);
-    let raw = fraction.clamp(0.0, 1.0) * (FULL_SCALE - bottom) + bottom;
-    write_scaled(
-        call,
-        Width::Word,
-        raw.round_ties_even() as i16 as u32,
-        (0.0..=1.0).contains(&fraction),
-    )
+    let raw = match () {
+        () if value < high.min(low) => bottom,
+        () if value > high.max(low) => FULL_SCALE,
+        () => (value - low) / (high - low) * (FULL_SCALE - bottom) + bottom,
+    };
+    let is_in_range = (high.min(low)..=high.max(low)).contains(&value);
+    write_scaled(call, Width::Word, raw as i16 as u32, is_in_range)
 }

@@ -75,7 +75,11 @@ pub(super) fn compare(call: &mut Call, holds: fn(Ordering) -> bool) -> Outcome {
 
 pub(super) fn find(call: &mut Call) -> Outcome {
     let (text, wanted) = (call.text(1)?, call.text(2)?);
-    let index = text.windows(wanted.len().max(1)).position(|window| *window == *wanted);
+    // Siemens' block finds nothing in a string of the same length, not even in an equal one.
+    let index = text
+        .windows(wanted.len().max(1))
+        .position(|window| *window == *wanted)
+        .filter(|_| wanted.len() < text.len());
     call.write(3, Width::Word, index.map_or(0, |index| index as u32 + 1)).and(Ok(true))
 }
 

@@ -31,15 +31,29 @@ pub(super) fn from_dint(call: &mut Call) -> Outcome {
 }
 
 /// `-1.2500000E+02`
+/// In REAL arithmetic, with a power that is a product of squares, so that it rounds as Siemens' blocks do.
+fn times_power_of_ten(value: f32, exponent: i32) -> f32 {
+    const SQUARES: [f32; 6] = [1e1, 1e2, 1e4, 1e8, 1e16, 1e32];
+    let step = exponent.clamp(f32::MIN_10_EXP - 1, f32::MAX_10_EXP);
+    let factors = SQUARES.iter().enumerate().filter(|(bit, _)| step.unsigned_abs() >> bit & 1 != 0);
+    let power: f32 = factors.map(|(_, square)| square).product();
+    let scaled = if step < 0 { value / power } else { value * power };
+    if step == exponent { scaled } else { times_power_of_ten(scaled, exponent - step) }
+}
+
+const FRACTION_SCALE: u32 = 10_000_000;
+
 pub(super) fn from_real(call: &mut Call) -> Outcome {
-    let (value, mut buffer) = (call.real(1)?, [0; 16]);
-    let text =
-        str::from_utf8(formatted(&mut buffer, format_args!("{value:+.7E}"))).unwrap_or_default();
-    let parts = text
-        .split_once('E')
-        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)));
-    let Some((digits, exponent)) = parts else { return Ok(false) };
-    write_whole(call, format_args!("{digits}E{exponent:+03}"))
+    let value = call.real(1)?;
+    if !value.is_finite() {
+        return Ok(false);
+    }
+    let (sign, size) = (if value < 0.0 { '-' } else { '+' }, value.abs());
+    let exponent = if size == 0.0 { 0 } else { libm::log10f(size) as i32 + i32::from(size > 1.0) };
+    let digits =
+        (times_power_of_ten(size, -exponent) * FRACTION_SCALE as f32).round_ties_even() as u32;
+    let (whole, fraction) = (digits / FRACTION_SCALE, digits % FRACTION_SCALE);
+    write_whole(call, format_args!("{sign}{whole}.{fraction:07}E{exponent:+03}"))
 }
 
 fn to_integer(call: &mut Call, width: Width, longest: usize) -> Outcome {
@@ -72,10 +86,14 @@ pub(super) fn to_real(call: &mut Call) -> Outcome {
         _ => character == shape,
     };
     let number = text.get(..SHAPE.len()).filter(|number| number.iter().zip(SHAPE).all(fits));
-    let Some(value) = number.and_then(|number| str::from_utf8(number).ok()?.parse::<f32>().ok())
-    else {
-        return Ok(false);
+    let Some(number) = number else { return Ok(false) };
+    let signed = |sign: u8, digits: &[u8]| {
+        let digits = digits.iter().filter(|digit| digit.is_ascii_digit());
+        let size = digits.fold(0, |size, digit| size * 10 + i32::from(digit - b'0'));
+        if sign == b'-' { -size } else { size }
     };
+    let mantissa = signed(number[0], &number[1..10]) as f32 / FRACTION_SCALE as f32;
+    let value = times_power_of_ten(mantissa, signed(number[11], &number[12..]));
     call.write(2, Width::DWord, value.clamp(f32::MIN, f32::MAX).to_bits())?;
     Ok(value.is_finite())
 }

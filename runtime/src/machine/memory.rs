@@ -33,7 +33,11 @@ impl Machine {
     pub fn load_data_blocks(&mut self, is_chosen: impl Fn(&DataBlock) -> bool) {
         let image = self.image.clone();
         for block in image.data_blocks.iter().filter(|block| is_chosen(block)) {
-            self.bytes_mut(block.extent()).copy_from_slice(&block.initial);
+            let changed = self.state.load_memory.get(&block.number).map(|changed| &changed.bytes);
+            let bytes = changed
+                .filter(|bytes| bytes.len() == block.initial.len())
+                .unwrap_or(&block.initial);
+            self.memory[block.extent().range()].copy_from_slice(bytes);
             self.describe_data_block(block.number, block.descriptor());
         }
     }

@@ -2,6 +2,7 @@
 
 mod errors;
 mod halt;
+mod load_memory;
 mod memory;
 mod messages;
 mod origin;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use errors::SurvivedErrors;
 pub(crate) use halt::{Cause, Halted};
 pub use halt::{Fault, Halt, HaltKind};
+pub(crate) use load_memory::{LoadMemory, LoadedBlock};
 pub use messages::Message;
 pub(crate) use messages::{Entry, MESSAGE_DATA_BYTES};
 pub(crate) use schedule::ObClass;
@@ -78,7 +80,10 @@ pub(crate) struct State {
     pub errors: errors::Errors,
     pub messages: messages::Buffer,
     pub pool: pool::Pool,
+    pub load_memory: LoadMemory,
     pub meters: [library::Meter; 8],
+    /// A bit for each block of the library that has answered "not available".
+    pub unavailable_calls: [u64; 4],
 }
 
 const TICK_MASK: u32 = 0x7FFF_FFFF;

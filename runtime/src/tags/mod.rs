@@ -21,6 +21,8 @@ use crate::data::{
 pub enum SymbolTarget {
     Memory(Address, Elementary),
     Block(BlockId),
+    /// One of TIA's user constants, with its bits.
+    Constant(Elementary, u32),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,7 +153,7 @@ impl TagTable {
     pub fn io_tags(&self) -> Vec<Tag> {
         let symbols = self.symbols.values().filter_map(|symbol| match symbol.target {
             SymbolTarget::Memory(address, _) => Some((address, &symbol.name)),
-            SymbolTarget::Block(_) => None,
+            _ => None,
         });
         let symbols: BTreeMap<_, _> = symbols.collect();
         let tag = |address: &Address| {

@@ -123,6 +123,7 @@ impl TagTable {
         let symbol = self.symbol(name).ok_or_else(|| TagError::Unknown(name.to_owned()))?;
         match symbol.target {
             SymbolTarget::Block(block) => self.within(block, rest, text),
+            SymbolTarget::Constant(..) => Err(TagError::NotAValue(text.to_owned())),
             SymbolTarget::Memory(..) if !rest.is_empty() => {
                 Err(TagError::NotAValue(text.to_owned()))
             }
