@@ -28,7 +28,10 @@ fn a_recording_from_the_future_is_refused() {
 #[test]
 fn a_retain_file_of_version_1_opens_whole() {
     let folder = Folder::copy_of("tests/stored/version-1");
-    let before = folder.json("plant.retain");
+    let mut before = folder.json("plant.retain");
+    before["version"] = 2.into();
+    before["load_memory"] = serde_json::json!({});
+    before["has_step7_layout"] = true.into();
     folder.stlc("serve . --retain plant.retain --cycles 0 --record r.jsonl").exits(0);
     assert_eq!(folder.json("plant.retain"), before);
     let watched = "--watch DB1.count --watch MB1 --watch C0 --watch T0";

@@ -56,7 +56,7 @@ impl Driver {
         let named =
             || match program.tags.symbols.get(&fold_case(self.block.trim_matches('"')))?.target {
                 SymbolTarget::Block(id) => Some(id),
-                SymbolTarget::Memory(..) => None,
+                _ => None,
             };
         BlockId::parse(&self.block).or_else(named).filter(|id| id.kind.is_callable())
     }

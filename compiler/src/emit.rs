@@ -9,7 +9,7 @@ use crate::ir::print::Printer;
 use crate::ir::{Function, FunctionId};
 use crate::plan::Plan;
 use crate::source::Project;
-use crate::{Options, lower, pipeline, sema, syntax};
+use crate::{Options, front_end, lower, pipeline, sema, syntax};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -47,16 +47,18 @@ pub fn emit(project: &mut Project, options: &Options, stage: Stage) -> Checked<S
         Stage::Tokens => project
             .units
             .iter()
+            .filter(|&&file| !project.sources[file].is_protected())
             .map(|&file| syntax::print::tokens(&project.sources, file))
             .collect(),
         Stage::Ast => {
-            let mut files = pipeline::parse(project, options);
-            syntax::settle_languages(&mut files, options.mnemonics, &mut project.diagnostics);
+            let mut files = front_end::parse(project, options);
+            front_end::settle_languages(&mut files, project, options);
+            files.retain(|file| !project.sources[file.id].is_protected());
             files.iter().map(|file| syntax::print::tree(&project.sources, file)).collect()
         }
-        Stage::Symbols => sema::print::symbols(&pipeline::check(project, options)?),
+        Stage::Symbols => sema::print::symbols(&without_protected_code(project, options)?),
         _ => {
-            let program = pipeline::check(project, options)?;
+            let program = without_protected_code(project, options)?;
             let text = emit_code(project, &program, options, stage);
             text.map_err(|reason| {
                 project.diagnostics.report(Diagnostic::general(Code::Unsupported, reason))
@@ -64,6 +66,18 @@ pub fn emit(project: &mut Project, options: &Options, stage: Stage) -> Checked<S
         }
     };
     project.diagnostics.stop_on_errors().and(Ok(text))
+}
+
+/// Inlining would carry that code into its callers, so it goes before anything is planned.
+fn without_protected_code(project: &mut Project, options: &Options) -> Checked<sema::Program> {
+    let mut program = front_end::check(project, options)?;
+    for block in
+        program.blocks.iter_mut().filter(|block| project.sources.file(block.span).is_protected())
+    {
+        block.statements.clear();
+        block.networks.clear();
+    }
+    Ok(program)
 }
 
 fn emit_code(

@@ -35,6 +35,7 @@ pub struct Options {
     /// Native code keeps a mark of where it is, which a profile samples.
     pub marks: bool,
     pub drivers: Vec<Driver>,
+    pub reach: Reach,
     pub sizes: Sizes,
     pub allowed_warnings: Vec<Code>,
     /// Runs our IR verifier and Cranelift's after each stage.
@@ -105,6 +106,7 @@ impl Default for Options {
             traces: false,
             marks: false,
             drivers: Vec::new(),
+            reach: Reach::Everything,
             sizes: Sizes::default(),
             allowed_warnings: Vec::new(),
             verify: cfg!(debug_assertions),
@@ -113,6 +115,16 @@ impl Default for Options {
             host_tables: String::new(),
         }
     }
+}
+
+/// Where an error is an error. Anywhere else it is a warning.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Everything,
+    /// What the OBs and the drivers can reach.
+    Obs,
+    /// What the drivers and the error OBs can.
+    Drivers,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

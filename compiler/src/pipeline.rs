@@ -1,21 +1,19 @@
-//! The compiler from top to bottom.
+//! The compiler from top to bottom. `front_end.rs` has the part before the checked program.
 
 use rayon::prelude::*;
-use stlc_runtime::data::CodePage;
 use stlc_runtime::image::Image;
-use stlc_runtime::library::LIBRARY;
 
 use crate::analysis::frame_liveness::FrameLiveness;
 use crate::analysis::summaries::{self, Summaries, Summary};
 use crate::codegen::native::Backend;
 use crate::diagnostic::{Checked, Code, Diagnostic};
+use crate::front_end::check;
 use crate::ir::{Function, FunctionId, FunctionKind};
 use crate::plan::Plan;
 use crate::regalloc::{self, Allocated};
-use crate::sema::{self, Program};
-use crate::source::{FileId, Project};
-use crate::syntax::{self, ast};
-use crate::{Options, Target, codegen, drivers, lint, lower, opt};
+use crate::sema::Program;
+use crate::source::Project;
+use crate::{Options, Target, codegen, lower, opt};
 
 /// The size of the register file. Native code gets more than a CPU has, since the bits of one byte
 /// share a physical register. Bytecode gets as many as pay.
@@ -26,73 +24,6 @@ const BYTECODE_REGISTERS: u32 = 64;
 pub fn compile(project: &mut Project, options: &Options) -> Checked<Vec<u8>> {
     let program = check(project, options)?;
     build(project, &program, options)
-}
-
-/// Each file by itself.
-pub fn parse(project: &mut Project, options: &Options) -> Vec<ast::File> {
-    let parsed: Vec<_> = project
-        .units
-        .par_iter()
-        .map(|&file| syntax::parse(file, &project.sources[file].text, options.test_instructions))
-        .collect();
-    let files = parsed.into_iter().map(|(file, diagnostics)| {
-        project.diagnostics.append(diagnostics);
-        file
-    });
-    files.collect()
-}
-
-pub fn check(project: &mut Project, options: &Options) -> Checked<Program> {
-    if project.units.is_empty() {
-        project.diagnostics.stop_on_errors()?;
-    }
-    let mut files = parse(project, options);
-    syntax::settle_languages(&mut files, options.mnemonics, &mut project.diagnostics);
-    let library =
-        parse_own(project, "<library>", LIBRARY.iter().map(|block| block.declaration()).collect());
-    let check_with = |project: &Project, files: &[ast::File], stubs: Option<&ast::File>| {
-        sema::check(sema::Input {
-            files,
-            library: &library,
-            stubs,
-            rows: &project.rows,
-            code_page: CodePage::of_files(project.encoding),
-            options,
-        })
-    };
-    let mut output = check_with(project, &files, None);
-    // The first run has shown the interfaces that the drivers call.
-    if !options.drivers.is_empty() {
-        let source = drivers::source(&options.drivers, &output.program, &mut project.diagnostics);
-        if !source.is_empty() {
-            files.push(parse_own(project, "<tests>", source));
-            output = check_with(project, &files, None);
-        }
-    }
-    // And what is missing, and how it is used.
-    let stub_source = if options.stub_missing {
-        sema::stub_source(&output.missing, &mut project.diagnostics)
-    } else {
-        String::new()
-    };
-    if !stub_source.is_empty() {
-        let stubs = parse_own(project, "<stubs>", stub_source);
-        output = check_with(project, &files, Some(&stubs));
-    }
-    project.diagnostics.append(output.diagnostics);
-    if project.diagnostics.error_count() == 0 {
-        lint::run(&output.program, &project.sources, &mut project.diagnostics);
-    }
-    lint::drop_allowed(&files, &project.sources, options, &mut project.diagnostics);
-    project.diagnostics.stop_on_errors().and(Ok(output.program))
-}
-
-/// STL that the compiler has written itself.
-fn parse_own(project: &mut Project, name: &str, text: String) -> ast::File {
-    let file: FileId = project.sources.add(name, text);
-    let (tree, diagnostics) = syntax::parse(file, &project.sources[file].text, false);
-    project.diagnostics.append(diagnostics);
-    tree
 }
 
 pub fn build(project: &mut Project, program: &Program, options: &Options) -> Checked<Vec<u8>> {

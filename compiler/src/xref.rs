@@ -64,9 +64,10 @@ pub fn addresses(program: &Program) -> Vec<Entry> {
             });
         }
     }
-    let symbols = program.tags.symbols.values().map(|symbol| match symbol.target {
-        SymbolTarget::Memory(address, _) => (Key::Memory(address), &symbol.name),
-        SymbolTarget::Block(id) => (Key::Numbered(id), &symbol.name),
+    let symbols = program.tags.symbols.values().filter_map(|symbol| match symbol.target {
+        SymbolTarget::Memory(address, _) => Some((Key::Memory(address), &symbol.name)),
+        SymbolTarget::Block(id) => Some((Key::Numbered(id), &symbol.name)),
+        SymbolTarget::Constant(..) => None,
     });
     let symbols: BTreeMap<_, _> = symbols.collect();
     let entries = references.into_iter().map(|(key, references)| {

@@ -8,7 +8,7 @@ use regex_automata::{Anchored, Input, MatchKind};
 use stlc_compiler::syntax::lexer::MODES;
 
 const PIECES: &str = "T|title|TITLE| |\t|=|\n|\r|#|P#|W#16#|16#|S5T#|B#(|bool#|1|09|_|.|..|e|E-|+|-|(*|*)|*|\
-    (|)|//|/|'|$|\"|ä|Ж|\u{A0}|\x1A|:|:=|<|>|,|MW|CHAR#|[|]|{|}|%|;|?";
+    (|)|/*|*/|=>|//|/|'|$|\"|ä|Ж|\u{A0}|\x1A|:|:=|<|>|,|MW|CHAR#|[|]|{|}|%|;|?";
 
 #[test]
 fn the_longest_match_and_its_rule_are_the_regex_engines() {

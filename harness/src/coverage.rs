@@ -47,7 +47,7 @@ impl Coverage {
         let mut files: BTreeMap<FileIndex, BTreeMap<u32, Line>> = BTreeMap::new();
         for (statement, &[runs, ones]) in image.statements.iter().zip(lock(&self.counts).iter()) {
             let source = &image[statement.line];
-            if image[source.block].is_driver() {
+            if image[source.block].is_driver() || image[source.block].is_protected {
                 continue;
             }
             let line = files.entry(source.file).or_default().entry(source.number).or_default();

@@ -52,6 +52,7 @@ pub fn build(
         id: block.id,
         symbol: block.symbol.clone(),
         statements: block.statements.len() as u32,
+        is_protected: project.sources.file(block.span).is_protected(),
     });
     let mut image = Image {
         settings: options.settings(project.encoding),
@@ -172,6 +173,7 @@ impl<'a> SourceMap<'a> {
                 number: self.sources.line_number(span) as u32,
                 block: BlockIndex(block as u32),
                 text: self.sources.excerpt(span),
+                place: self.sources.editor_place(span),
             });
             LineIndex(self.image.lines.len() as u32 - 1)
         })

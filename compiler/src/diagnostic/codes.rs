@@ -45,6 +45,7 @@ codes! {
     BadBlockNumber = "E211",
     NoMainProgram = "E212",
     NoFixedLayout = "E213",
+    UnnumberedBlock = "E214",
 
     Step7WouldRefuse = "W001",
     NotCompiled = "W002",
@@ -54,6 +55,7 @@ codes! {
     NeedsHardware = "W006",
     SkippedRow = "W007",
     UnusedSettings = "W008",
+    UnreachedError = "W009",
 
     TempReadFirst = "W101",
     OutputNotWritten = "W102",

@@ -97,6 +97,15 @@ impl Diagnostics {
         self.list.retain(|diagnostic| diagnostic.code.is_error() || !is_allowed(diagnostic));
     }
 
+    /// Takes out the errors that have come after the first `earlier`.
+    pub fn take_errors(&mut self, earlier: usize) -> Vec<Diagnostic> {
+        let wanted = self.errors - earlier;
+        let errors = self.list.iter().enumerate().rev().filter(|(_, item)| item.code.is_error());
+        let start = errors.take(wanted).last().map_or(self.list.len(), |(position, _)| position);
+        self.errors = earlier;
+        self.list.extract_if(start.., |item| item.code.is_error()).collect()
+    }
+
     pub fn error_count(&self) -> usize {
         self.errors
     }

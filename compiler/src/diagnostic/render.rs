@@ -29,7 +29,7 @@ impl Diagnostic {
         for (span, kind, label) in primary.into_iter().chain(related) {
             let (file, (line, column)) = (sources.file(span), sources.position(span));
             let (start, text) = file.line_around(span.start);
-            if text.len() > LINE_BYTES {
+            if text.len() > LINE_BYTES || file.is_protected() {
                 group = group.element(
                     annotate_snippets::Origin::path(&file.name).line(line).char_column(column),
                 );
@@ -40,6 +40,8 @@ impl Diagnostic {
                 Snippet::source(text).path(&file.name).line_start(line).annotation(annotation),
             );
         }
+        let place = self.span.and_then(|span| sources.editor_place(span));
+        let group = group.elements(place.map(|place| Level::NOTE.message(place.to_string())));
         let group = group.elements(self.help.as_ref().map(|help| Level::HELP.message(help)));
         if is_coloured { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }

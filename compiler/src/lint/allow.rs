@@ -1,11 +1,25 @@
-//! `// stlc: allow W103`, and the `allow` setting.
+//! The warnings that are dropped: by `// stlc: allow W103`, by the `allow` setting, and in generated code.
 
 use std::collections::BTreeMap;
 
 use crate::Options;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::source::{FileId, Sources, Span};
-use crate::syntax::ast::{Block, File};
+use crate::syntax::ast::{Argument, Block, File, Operand, OperandKind, Statement};
+use crate::syntax::expansions;
+
+/// The warnings about how statements are written, and not about what the program does.
+const ABOUT_STATEMENTS: [Code; 9] = [
+    Code::Step7WouldRefuse,
+    Code::TempReadFirst,
+    Code::OutputNotWritten,
+    Code::OverlappingWords,
+    Code::NoDataBlockOpen,
+    Code::DataBlockChanged,
+    Code::InstanceBaseChanged,
+    Code::LogicOverwritten,
+    Code::UnreachableCode,
+];
 
 /// A comment after code covers its line. One on a line of its own covers the next line, or in a
 /// block's header the whole block.
@@ -41,6 +55,27 @@ fn scope(comment: Span, file: &File, sources: &Sources) -> Span {
     }
 }
 
+/// What a compiler has written, and the user can neither read nor mend.
+fn generated_code(block: &Block, sources: &Sources) -> Vec<Span> {
+    if block.attributes.is_generated || sources.file(block.span).is_protected() {
+        return vec![block.span];
+    }
+    let bracket = |statement: &Statement| match &statement.argument {
+        Argument::One(Operand { kind: OperandKind::Literal(number), .. })
+            if statement.mnemonic.english == "BLD" =>
+        {
+            number.bits()
+        }
+        _ => None,
+    };
+    let statements = &block.body.statements;
+    let expansion = |first: usize| {
+        let length = expansions::length(statements[first..].iter().map(bracket))?;
+        Some(Span { end: statements[first + length - 1].span.end, ..statements[first].span })
+    };
+    (0..statements.len()).filter_map(expansion).collect()
+}
+
 pub fn drop_allowed(
     files: &[File],
     sources: &Sources,
@@ -65,6 +100,18 @@ pub fn drop_allowed(
             let span = scope(comment, file, sources);
             allowed.insert((code, span.file, span.start), span.end);
         }
+    }
+    for span in
+        files.iter().flat_map(|file| &file.blocks).flat_map(|block| generated_code(block, sources))
+    {
+        let end = |code| {
+            allowed.get(&(code, span.file, span.start)).map_or(span.end, |end| span.end.max(*end))
+        };
+        let entries: Vec<_> = ABOUT_STATEMENTS
+            .iter()
+            .map(|&code| ((code, span.file, span.start), end(code)))
+            .collect();
+        allowed.extend(entries);
     }
     // Scopes nest, so each takes the furthest end of those that start before it.
     let mut furthest = None;

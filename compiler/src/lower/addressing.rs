@@ -2,7 +2,7 @@
 
 use stlc_runtime::Probe;
 use stlc_runtime::abi::{Check, Descriptor, Format, Service, USED_BYTES};
-use stlc_runtime::data::{Area, BlockKind, Offset, Pointer, Width};
+use stlc_runtime::data::{Area, BlockKind, Offset, Pointer, Type, Width};
 
 use super::Lowering;
 use super::activation::Held;
@@ -17,15 +17,16 @@ pub(super) struct Want {
     pub width: Width,
     pub bytes: u32,
     pub is_write: bool,
+    pub is_named: bool,
 }
 
 impl Want {
     pub fn one(width: Width, is_write: bool) -> Self {
-        Self { width, bytes: width.bytes(), is_write }
+        Self { width, bytes: width.bytes(), is_write, is_named: false }
     }
 
     pub fn bytes(bytes: u32, is_write: bool) -> Self {
-        Self { width: Width::Byte, bytes, is_write }
+        Self { width: Width::Byte, bytes, is_write, is_named: false }
     }
 }
 
@@ -136,7 +137,7 @@ impl<'b> Lowering<'b> {
                 if let Some(number) = db {
                     self.open(Variable::DB, self.constant(u32::from(number)));
                 }
-                self.in_area(area, self.constant(offset.0), want)
+                self.in_area(area, self.constant(offset.0), Want { is_named: true, ..want })
             }
             Location::Scratch(offset) => self.in_area(
                 Area::Local,
@@ -171,7 +172,7 @@ impl<'b> Lowering<'b> {
                     None => self.through(advance(pointer, self.constant(offset.0)), want),
                 }
             }
-            Location::Formal(_) => unreachable!("only a call knows its callee's instance"),
+            Location::Formal(_) | Location::Number(_) => unreachable!("only a call has these"),
         }
     }
 
@@ -251,8 +252,25 @@ impl<'b> Lowering<'b> {
     pub(super) fn number(&mut self, number: &Number) -> Value<'b> {
         match number {
             Number::Constant(number) => self.constant(u32::from(*number)),
+            &Number::Variable(Location::Parameter { index, .. })
+                if let Type::Number(_) = self.here.block.interface.fields[index as usize].ty =>
+            {
+                self.number_in_list(index)
+            }
             Number::Variable(holder) => self.read(&holder.clone().of_width(Width::Word)),
         }
+    }
+
+    fn number_in_list(&mut self, index: u32) -> Value<'b> {
+        let entry = self.parameter_pointer(index, Offset(0));
+        if !self.plan.copies_numbers {
+            return entry >> 16;
+        }
+        // An entry that is no pointer reads a word that is always there, and drops it.
+        let is_pointer = entry >> 31;
+        let pointer = is_pointer.select(entry, Pointer::new(Area::CallerLocal, Offset(0)).0);
+        let copy = self.through(pointer, Want::one(Width::Word, false));
+        is_pointer.select(self.fetch(copy), entry >> 16)
     }
 
     /// An access in a known area, at an offset in bits.
@@ -273,8 +291,9 @@ impl<'b> Lowering<'b> {
             Area::Flag => Region::Flags,
         };
         let extent = self.plan.memory.layout.area(area).extent(want.is_write);
-        let length =
-            if area == Area::Peripheral && want.width == Width::Bit { 0 } else { extent.length };
+        // Only TIA's `:P` names a bit of the terminals, and no pointer reaches one.
+        let is_void = area == Area::Peripheral && want.width == Width::Bit && !want.is_named;
+        let length = if is_void { 0 } else { extent.length };
         let target = self.checked(region, (zero, self.constant(length)), pointer, zero, want);
         let is_announced =
             |end| offset.constant().is_some_and(|offset| Offset(offset).byte() + want.bytes <= end);

@@ -15,7 +15,7 @@ const MCR_DEPTH: u32 = 8;
 
 impl<'b> Lowering<'b> {
     /// The RLO and the OR bit after the running string is combined with `bit`.
-    fn combine(&self, logic: Logic, bit: Value<'b>) -> (Value<'b>, Value<'b>) {
+    pub(super) fn combine(&self, logic: Logic, bit: Value<'b>) -> (Value<'b>, Value<'b>) {
         let (rlo, is_open) = (self.get(V::RLO), self.get(V::FC));
         let bit = if logic.is_negated { !bit } else { bit };
         match logic.gate {

@@ -13,7 +13,7 @@ use crate::ir::builder::Value;
 use crate::ir::{Op, Variable as V};
 use crate::plan::{Unit, sfc};
 use crate::sema::{Call, Callee, Instance, Location, Operand, Transfer};
-use crate::syntax::opcode::Opcode;
+use crate::syntax::opcode::{Gate, Logic, Opcode, Register};
 
 /// Longer copies are left to the runtime.
 const INLINE_COPY_BYTES: u32 = 16;
@@ -37,13 +37,16 @@ impl<'b> Lowering<'b> {
     pub(super) fn call(&mut self, opcode: Opcode, operand: &'b Operand, index: usize) {
         let Operand::Call(call) = operand else { unchecked(operand) };
         let skip = (opcode == Opcode::ConditionalCall).then(|| self.builder.label());
-        self.cross_block_boundary();
+        if opcode != Opcode::Call || !self.here.block.is_code_version_1 {
+            self.cross_block_boundary();
+        }
         if let Some(skip) = skip {
             self.builder.exit_if(!self.take_rlo(), skip);
         }
         self.spend_budget();
         let passage = call.instance.as_ref().map(|instance| self.passage(instance));
         self.transfer_all(&call.before, passage);
+        self.cross_block_boundary();
         match call.callee {
             Callee::Library(block) => self.call_library(block, passage, index),
             Callee::Stub(stub) => {
@@ -57,6 +60,10 @@ impl<'b> Lowering<'b> {
             Callee::Block(_) | Callee::Indirect(..) => self.call_code(call, opcode, passage, index),
         }
         self.transfer_all(&call.after, passage);
+        // STEP 7 reaches other data blocks through DI here, so the instance stays open as DB.
+        if let Some(passage) = passage {
+            self.set(V::DB, self.instance_number(passage));
+        }
         if let Some(skip) = skip {
             self.builder.place(skip);
         }
@@ -90,8 +97,15 @@ impl<'b> Lowering<'b> {
                     Want::bytes(self.program.library_bytes[&block], true),
                     Some(passage),
                 );
-                self.set(V::DB, self.instance_number(passage));
                 instance.address()
+            }
+            None if entry.id.kind.has_instance() => {
+                let start = Location::RegisterIndirect {
+                    area: Some(Area::Instance),
+                    register: Register::Ar2,
+                    offset: Offset(0),
+                };
+                self.reach(&start, Want::bytes(self.program.library_bytes[&block], true)).address()
             }
             None => self.constant(self.here.plan.lists[&index]),
         };
@@ -206,37 +220,60 @@ impl<'b> Lowering<'b> {
         (self.here, self.span) = (caller, span);
     }
 
-    /// Copying parameters leaves the accumulators and the status word alone.
     fn transfer_all(&mut self, transfers: &[Transfer], passage: Option<Passage>) {
         for transfer in transfers {
-            self.step(|lowering| match transfer {
-                Transfer::Value { from, to } => {
-                    let value = match from {
-                        Operand::Place(from) => {
-                            let source = lowering.reach_in_call(
-                                &from.location,
-                                Want::one(from.width, false),
-                                passage,
-                            );
-                            lowering.fetch(source)
-                        }
-                        _ => lowering.value_of(from),
-                    };
-                    let target =
-                        lowering.reach_in_call(&to.location, Want::one(to.width, true), passage);
-                    lowering.put(target, value);
-                }
-                Transfer::Bytes { from, to, length } => {
-                    lowering.copy_bytes(from, to, *length, passage)
-                }
-                Transfer::Reference { target, to } => {
-                    let (db, pointer) = lowering.reference_to(target);
-                    let holder = lowering.reach_in_call(to, Want::bytes(6, true), passage);
-                    lowering.put(holder.part(0, Width::Word), db);
-                    lowering.put(holder.part(2, Width::DWord), pointer);
-                }
-            });
+            self.step(|lowering| lowering.pass(transfer, passage));
         }
+    }
+
+    fn pass(&mut self, transfer: &Transfer, passage: Option<Passage>) {
+        match transfer {
+            Transfer::Value { from, to } => {
+                let value = self.carry(from, to.width, passage);
+                let target = self.reach_in_call(&to.location, Want::one(to.width, true), passage);
+                self.put(target, value);
+            }
+            Transfer::Register { from, to } => {
+                let value = self.value_of(from);
+                self.write(to, value);
+            }
+            Transfer::Bytes { from, to, length } => self.copy_bytes(from, to, *length, passage),
+            Transfer::Reference { target, to } => {
+                let (db, pointer) = self.reference_to(target);
+                self.set(V::ACCU2, db);
+                self.set(V::ACCU1, pointer);
+                let holder = self.reach_in_call(to, Want::bytes(6, true), passage);
+                self.put(holder.part(0, Width::Word), db);
+                self.put(holder.part(2, Width::DWord), pointer);
+            }
+        }
+    }
+
+    /// As `L` does, or for a BOOL as `A`, `SET` or `CLR` and then `=`.
+    fn carry(&mut self, from: &Operand, width: Width, passage: Option<Passage>) -> Value<'b> {
+        let value = match from {
+            Operand::Place(from) => {
+                let source =
+                    self.reach_in_call(&from.location, Want::one(from.width, false), passage);
+                self.fetch(source)
+            }
+            Operand::Numbered(_, number) => self.number(number),
+            _ => self.value_of(from),
+        };
+        if width != Width::Bit {
+            self.set(V::ACCU2, self.get(V::ACCU1));
+            self.set(V::ACCU1, value);
+            return value;
+        }
+        let may_be_open = self.here.block.is_code_version_1 && matches!(from, Operand::Place(_));
+        let rlo = if may_be_open {
+            self.combine(Logic { gate: Gate::And, is_negated: false }, value).0
+        } else {
+            value
+        };
+        self.set(V::RLO, rlo);
+        self.end_string_with_status(rlo);
+        rlo
     }
 
     fn reach_in_call(

@@ -33,10 +33,10 @@ impl Lowering<'_> {
         }
     }
 
-    /// `+AR1` and `+AR2` add a constant, or ACCU1-L with its sign.
+    /// `+AR1` and `+AR2` add a constant or ACCU1-L, each with its sign.
     pub(super) fn add_to_address(&self, register: Register, operand: &Operand) {
         let distance = match *operand {
-            Operand::Constant(bits, _) => self.constant(Pointer(bits).offset().0),
+            Operand::Constant(bits, _) => self.constant(Pointer(bits).offset().0).signed_word(),
             _ => self.get(V::ACCU1).signed_word(),
         };
         self.set(variable(register), advance(self.get(variable(register)), distance));

@@ -10,7 +10,7 @@ use super::{Plan, sfc};
 use crate::Options;
 use crate::sema::{Callee, Program};
 
-/// The room for the data blocks that SFC 22 creates.
+/// The room for the data blocks that a program creates.
 const POOL_BYTES: u32 = 1 << 20;
 
 /// After a list's pointers come three cells for each parameter, if the callee has plain ones.
@@ -69,7 +69,7 @@ pub(super) fn lay_out(plan: &mut Plan, program: &Program, graph: &CallGraph, opt
     write_parameter_lists(plan, program, graph, &layout);
     layout.parameter_lists = arena.take(plan.memory.parameter_lists.len() as u32 * 4);
 
-    let can_create = plan.calls_system_function(sfc::CREATE_DB);
+    let can_create = sfc::CREATE_DB.iter().any(|&number| plan.calls_system_function(number));
     let highest = if can_create {
         u16::MAX
     } else {

@@ -3,7 +3,7 @@
 
 use super::BlockPlan;
 use super::call_graph::{CallGraph, Node};
-use crate::sema::{CodeBlock, Program};
+use crate::sema::{CodeBlock, Program, Transfer};
 
 /// Each level takes ten of a function's variables.
 pub const MAX_INLINE_DEPTH: usize = 7;
@@ -47,7 +47,12 @@ pub(super) fn choose(plans: &mut [BlockPlan], program: &Program, graph: &CallGra
 
 /// In statements, with each copy of a parameter counted as one.
 fn size((block, plan): (&CodeBlock, &BlockPlan)) -> usize {
+    let is_copy = |transfer: &&Transfer| !matches!(transfer, Transfer::Register { .. });
     1 + block.statements.len()
         + plan.unrolled.iter().map(|each| each.size).sum::<usize>()
-        + block.calls().map(|call| call.before.len() + call.after.len()).sum::<usize>()
+        + block
+            .calls()
+            .flat_map(|call| call.before.iter().chain(&call.after))
+            .filter(is_copy)
+            .count()
 }

@@ -9,7 +9,7 @@ mod unrolling;
 
 use rustc_hash::FxHashMap;
 use stlc_runtime::abi::Extent;
-use stlc_runtime::data::{BlockId, BlockKind};
+use stlc_runtime::data::{BlockId, BlockKind, Type};
 use stlc_runtime::library::LIBRARY;
 
 pub use arena::ListEntry;
@@ -18,7 +18,7 @@ pub use unrolling::UnrolledLoop;
 
 use crate::Options;
 use crate::ir::{FunctionId, MemoryMap, is_error_ob};
-use crate::sema::{Callee, Program};
+use crate::sema::{Call, Callee, CodeBlock, Location, Program};
 use call_graph::{CallGraph, Node};
 
 /// What one compiled function is made from.
@@ -64,6 +64,8 @@ pub struct Plan {
     system_functions: Vec<u16>,
     /// How many bytes of I and of Q the program's constant addresses may write.
     pub written_io: [u32; 2],
+    /// Whether a parameter list may point to the number of a timer, a counter or a block, and not hold it.
+    pub copies_numbers: bool,
     /// Whether the watchdog's budget can run out.
     pub needs_budget: bool,
     /// Whether the call stack or an L stack can overflow.
@@ -97,6 +99,11 @@ impl Plan {
                 .collect(),
             system_functions,
             written_io: [options.sizes.inputs, options.sizes.outputs],
+            copies_numbers: program
+                .blocks
+                .iter()
+                .flat_map(CodeBlock::calls)
+                .any(|call| copies_number(call, program)),
             needs_budget: true,
             needs_stack_checks: true,
         };
@@ -140,12 +147,20 @@ impl Plan {
 
 /// The system functions that change what the compiler may assume.
 pub mod sfc {
-    pub const CREATE_DB: u16 = 22;
+    pub const CREATE_DB: [u16; 3] = [22, 82, 85];
     pub const DELETE_DB: u16 = 23;
     pub const MASK_ERRORS: u16 = 36;
     pub const RETRIGGER: u16 = 43;
     pub const REPLACE_VALUE: u16 = 44;
     pub const WAIT: u16 = 47;
+}
+
+fn copies_number(call: &Call, program: &Program) -> bool {
+    let Callee::Block(callee) = call.callee else { return false };
+    let mut pairs = program.blocks[callee].interface.fields.iter().zip(&call.parameters);
+    pairs.any(|(formal, place)| {
+        matches!(formal.ty, Type::Number(_)) && !matches!(place.location, Location::Number(_))
+    })
 }
 
 fn is_running_ob(id: BlockId) -> bool {

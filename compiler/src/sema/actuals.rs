@@ -13,32 +13,59 @@ use super::initial::pointer_value;
 use super::operands::{Resolved, Variable};
 use super::statements::Scope;
 use super::uses::Use;
-use super::{Call, Checker, Location, Number, Operand, Place, Transfer};
+use super::{Call, Checker, Instance, Location, Number, Operand, Place, Scratch, Transfer};
 use crate::diagnostic::{Checked, Code};
 use crate::source::Span;
+use crate::syntax::opcode::{Condition, Register, Special};
 
 /// A call that is being put together.
 pub(super) struct Passing {
     pub call: Call,
     /// The type of a constant that is passed as an ANY.
     pub value_type: Option<Elementary>,
-    scratch_end: Offset,
+    scratch: Scratch,
 }
 
 impl Passing {
-    pub fn new(call: Call) -> Self {
-        Self { call, value_type: None, scratch_end: Offset(0) }
+    /// For UC and CC, which copy nothing.
+    pub fn bare(call: Call) -> Self {
+        Self { call, value_type: None, scratch: Scratch::at(0) }
+    }
+
+    /// Starts as STEP 7's expansion does. `start` is the byte of L at which the CALL says that its copies lie.
+    pub fn expanded(call: Call, scope: &Scope, start: Option<u32>) -> Self {
+        let block_start = scope.block.attributes.frame.scratch_start;
+        let first = start.zip(block_start).map_or(0, |(own, block)| own.saturating_sub(block));
+        let mut passing = Self { scratch: Scratch::at(first), ..Self::bare(call) };
+        if passing.call.instance.is_some() || scope.has_instance_base() {
+            let to = passing.scratch(32).of_width(Width::DWord);
+            passing.call.before.push(Transfer::Register {
+                from: Operand::Special(Special::Address(Register::Ar2)),
+                to,
+            });
+        }
+        if let Some(Instance::Member(_)) = passing.call.instance {
+            let to = passing.scratch(16).of_width(Width::Word);
+            let from = Operand::Special(Special::DataBlockNumber { is_instance: true });
+            passing.call.before.push(Transfer::Value { from, to });
+        }
+        if !scope.block.attributes.is_code_version_1 {
+            let to = passing.scratch(1).of_width(Width::Bit);
+            passing
+                .call
+                .before
+                .push(Transfer::Register { from: Operand::Status(Condition::RLO), to });
+        }
+        passing
     }
 
     pub fn finish(self, scope: &mut Scope) -> Call {
-        scope.scratch_bytes = scope.scratch_bytes.max(self.scratch_end.0.div_ceil(8));
+        scope.scratch_bytes = scope.scratch_bytes.max(self.scratch.end());
         self.call
     }
 
     fn scratch(&mut self, bits: u32) -> Location {
-        let start = Offset(self.scratch_end.0.next_multiple_of(bits.next_power_of_two().min(16)));
-        self.scratch_end = start + Offset(bits);
-        Location::Scratch(start)
+        Location::Scratch(self.scratch.take(bits))
     }
 
     /// Where a parameter of this size is put: in the instance, or in a copy that the list points to.
@@ -66,20 +93,54 @@ impl Passing {
         }
     }
 
-    pub fn pass_number(&mut self, number: u16) {
-        let copy = self.scratch(16);
-        self.store(&Value::Bits(number.into()), Width::Word, &copy);
-        self.call.parameters.push(copy.of_width(Width::Word));
+    /// Its last four bytes go as one, which shows in the accumulators.
+    fn store_pointer(&mut self, bytes: &[u8], to: &Location) {
+        let (words, pointer) = bytes.split_at(bytes.len() - 4);
+        self.store(&Value::Bytes(words.to_vec()), Width::Word, to);
+        self.store(
+            &Value::Bits(Width::DWord.read(pointer, 0)),
+            Width::DWord,
+            &to.plus_bytes(words.len() as u32),
+        );
     }
 
-    pub fn pass_address(&mut self, place: Place, bytes: u32, span: Span) {
-        let bytes = (bytes > place.width.bytes()).then_some(bytes);
+    /// A function's list holds a constant number itself, unless that would look like a pointer.
+    pub fn pass_number(&mut self, formal: &Field, is_fb: bool, number: Number) {
+        match (number, formal.ty) {
+            (Number::Constant(number @ ..0x8000), _) if !is_fb => {
+                self.call.parameters.push(Location::Number(number).of_width(Width::Word))
+            }
+            (number, ty) => {
+                let kind = if let Type::Number(kind) = ty { kind } else { BlockKind::Db };
+                let to = self.slot(formal, is_fb, 16).of_width(Width::Word);
+                self.call
+                    .before
+                    .push(Transfer::Value { from: Operand::Numbered(kind, number), to });
+            }
+        }
+    }
+
+    pub fn note_number(&mut self, kind: BlockKind, number: &Number, span: Span) {
+        let operand = Operand::Numbered(kind, number.clone());
         self.call.actuals.push(Use {
-            operand: Operand::Place(place.clone()),
-            bytes,
+            operand,
+            bytes: None,
             formal_type: None,
             is_read: true,
-            is_written: true,
+            is_written: false,
+            span,
+        });
+    }
+
+    pub fn pass_address(&mut self, formal: &Field, place: Place, bytes: u32, span: Span) {
+        // A POINTER or an ANY is read, whichever way the data goes.
+        let is_plain = formal.ty.width().is_some();
+        self.call.actuals.push(Use {
+            operand: Operand::Place(place.clone()),
+            bytes: (bytes > place.width.bytes()).then_some(bytes),
+            formal_type: Some(formal.ty),
+            is_read: formal.section != Section::Output || !is_plain,
+            is_written: formal.section != Section::Input && is_plain,
             span,
         });
         self.call.parameters.push(place);
@@ -107,12 +168,7 @@ impl Checker<'_> {
                 self.pass_pointer(passing, formal, is_fb, actual, span)?
             }
             (Type::Number(wanted), Resolved::Numbered(kind, number)) if kind == wanted => {
-                let from = match number {
-                    Number::Constant(number) => Operand::Constant(number.into(), Width::Word),
-                    Number::Variable(location) => Operand::Place(location.of_width(Width::Word)),
-                };
-                let to = passing.slot(formal, is_fb, 16).of_width(Width::Word);
-                passing.call.before.push(Transfer::Value { from, to });
+                passing.pass_number(formal, is_fb, number);
                 true
             }
             (_, Resolved::Literal(_)) if !is_input => {
@@ -129,6 +185,15 @@ impl Checker<'_> {
                 let value = self.literal_of_type(&literal, ty, span)?;
                 self.pass_constant(passing, formal, is_fb, &value, span);
                 true
+            }
+            // A source that was generated without symbols names a complex actual so.
+            (ty, Resolved::Pointer { db, pointer, .. }) if ty.is_complex() => {
+                let location =
+                    Location::Absolute { area: pointer.area(), db, offset: pointer.offset() };
+                let is_place = pointer.has_area()
+                    && pointer.offset().bit() == 0
+                    && pointer.area() != Area::CallerLocal;
+                is_place && self.pass_complex(passing, formal, is_fb, Variable::new(location, ty))
             }
             (ty, Resolved::Pointer { db, pointer, any }) if is_input => {
                 pointer_value(ty, db, pointer.0, any)
@@ -311,9 +376,9 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        if let Some(value) = constant {
+        if let Some(Value::Bytes(bytes)) = constant {
             let slot = passing.slot(formal, is_fb, length * 8);
-            passing.store(&value, Width::Byte, &slot);
+            passing.store_pointer(&bytes, &slot);
             return Ok(true);
         }
         let variable = match (natural_type(&actual), actual) {

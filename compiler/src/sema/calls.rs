@@ -1,13 +1,10 @@
 //! CALL, UC and CC: finding the callee and its instance, and matching actuals to parameters.
 
-use stlc_runtime::data::{
-    Area, BlockId, BlockKind, Elementary, Field, Literal, Offset, Section, StructType, Type, Width,
-};
-use stlc_runtime::image::{CodeBlock, StubCall, StubParameter};
+use stlc_runtime::data::{BlockId, BlockKind, Elementary, Literal, StructType, Type};
 use stlc_runtime::library::LIBRARY;
 
 use super::actuals::Passing;
-use super::directory::{Absent, EntryId, Origin};
+use super::directory::{Absent, Entry, EntryId, Origin};
 use super::missing::{MissingId, Need};
 use super::operands::{Resolved, Variable};
 use super::statements::Scope;
@@ -44,8 +41,10 @@ impl Checker<'_> {
             .map(|(name, actual)| (name, self.resolve(scope, actual), actual.span))
             .collect();
         let (target, mut instance) = target?;
+        let mut instance_type = None;
         if let Some(operand) = &ast.instance {
-            let given = self.instance(scope, &target, operand)?;
+            let given;
+            (given, instance_type) = self.instance(scope, &target, operand)?;
             if instance.replace(given).is_some() {
                 return self.fail(
                     Code::BadCall,
@@ -91,36 +90,115 @@ impl Checker<'_> {
                 });
             }
         };
-        let callee = match self.directory[entry].origin {
+        let (entry, own_q) = self.counter_for(entry, instance_type).unwrap_or((entry, "Q"));
+        let renamed = |name: &Name| match name.text.eq_ignore_ascii_case("Q") && own_q != "Q" {
+            true => Name { text: own_q.to_owned(), span: name.span },
+            false => name.clone(),
+        };
+        let names: Vec<Name> = actuals.iter().map(|(name, ..)| renamed(name)).collect();
+        let actuals: Vec<_> = names
+            .iter()
+            .zip(actuals)
+            .map(|(name, (_, actual, span))| (name, actual, span))
+            .collect();
+        let Entry { id, origin, ast: declared } = self.directory[entry];
+        if declared.attributes.withheld.is_some() {
+            self.note_withheld(entry, ast.callee.span);
+        }
+        let callee = match origin {
             Origin::Code(index) => Callee::Block(index),
             Origin::Library(index) => self.built_in(entry, index, ast.callee.span)?,
+            _ if !self.options.stub_missing => {
+                return Ok(Call { instance: None, ..call(Callee::Absent(id)) });
+            }
             Origin::Stub | Origin::Data => {
                 return self.stub_call(scope, entry, call(Callee::Stub(0)), actuals);
             }
         };
-        let id = self.directory[entry].id;
-        let interface = self.structure_of(entry)?;
-        let mut passing = Passing::new(call(callee));
+        let earlier_errors = self.diagnostics.error_count();
+        let spare = (self.options.stub_missing
+            && actuals.iter().all(|(_, actual, _)| actual.is_ok()))
+        .then(|| actuals.clone());
+        let mut passing = match opcode {
+            Opcode::Call => Passing::expanded(call(callee), scope, ast.scratch_start),
+            _ => Passing::bare(call(callee)),
+        };
         passing.value_type =
             if let Some(Type::Elementary(ty)) = ast.value_type { Some(ty) } else { None };
-        let needs_instance =
-            opcode == Opcode::Call || matches!(passing.call.callee, Callee::Library(_));
-        if id.kind.has_instance() && needs_instance && instance.is_none() {
-            let error = Diagnostic::new(
-                Code::BadCall,
-                span,
-                format!("{} needs an instance DB", self.type_name(interface)),
-            );
-            return Err(self
-                .diagnostics
-                .report(error.help("write `CALL FB 1, DB 1`, or declare a multi-instance")));
+        let interface = self.structure_of(entry)?;
+        let outcome = match opcode {
+            Opcode::Call if id.kind.has_instance() && instance.is_none() => {
+                let error = Diagnostic::new(
+                    Code::BadCall,
+                    span,
+                    format!("{} needs an instance DB", self.type_name(interface)),
+                );
+                return Err(self
+                    .diagnostics
+                    .report(error.help("write `CALL FB 1, DB 1`, or declare a multi-instance")));
+            }
+            Opcode::Call => self
+                .require_own_instance(instance_type, interface, ast)
+                .and_then(|()| self.match_actuals(&mut passing, entry, interface, actuals, span)),
+            _ if id.kind.has_instance() && ast.pointers.is_empty() => Ok(()),
+            _ => self.pointer_list(scope, &mut passing, interface, &ast.pointers, span),
+        };
+        match (outcome, spare) {
+            (Err(Reported), Some(actuals)) if self.excuse_outdated_call(id, earlier_errors) => {
+                self.stub_call(scope, entry, call(Callee::Stub(0)), actuals)
+            }
+            (outcome, _) => outcome.and(Ok(passing.finish(scope))),
         }
-        match opcode {
-            Opcode::Call => self.match_actuals(&mut passing, entry, interface, actuals, span)?,
-            _ if id.kind.has_instance() && ast.pointers.is_empty() => {}
-            _ => self.pointer_list(scope, &mut passing, interface, &ast.pointers, span)?,
+    }
+
+    /// Turns the errors of a call that does not match its callee into one warning. Tells whether there were any.
+    fn excuse_outdated_call(&mut self, callee: BlockId, earlier_errors: usize) -> bool {
+        let Some(first) = self.diagnostics.take_errors(earlier_errors).into_iter().next() else {
+            return false;
+        };
+        let callee = self.directory.describe(callee);
+        let message =
+            format!("this call of {callee} is out of date, and is stubbed: {}", first.message);
+        self.diagnostics.report(Diagnostic { code: Code::Stubbed, message, help: None, ..first });
+        true
+    }
+
+    fn require_own_instance(
+        &mut self,
+        given: Option<Type>,
+        wanted: Type,
+        ast: &ast::Call,
+    ) -> Checked<()> {
+        match (given, &ast.instance) {
+            (Some(given), Some(operand)) if !self.is_same_shape(given, wanted) => {
+                let message = format!(
+                    "this holds the data of {}, not of {}",
+                    self.type_name(given),
+                    self.type_name(wanted)
+                );
+                self.fail(Code::BadCall, operand.span, message)
+            }
+            _ => Ok(()),
         }
-        Ok(passing.finish(scope))
+    }
+
+    /// TIA's IEC_COUNTER holds the data of CTUD. With one input left at 0, that does the work of CTU or CTD.
+    fn counter_for(
+        &self,
+        callee: EntryId,
+        instance: Option<Type>,
+    ) -> Option<(EntryId, &'static str)> {
+        let held = self.info(instance?)?.instance_of?;
+        let number = |entry: EntryId| {
+            Some(self.directory[entry].id)
+                .filter(|id| id.kind == BlockKind::Sfb)
+                .map(|id| id.number)
+        };
+        match (number(callee)?, number(held)?) {
+            (0, 2) => Some((held, "QU")),
+            (1, 2) => Some((held, "QD")),
+            _ => None,
+        }
     }
 
     fn built_in(&mut self, entry: EntryId, index: u16, span: Span) -> Checked<Callee> {
@@ -200,21 +278,18 @@ impl Checker<'_> {
         Some((target, Instance::Member(offset)))
     }
 
-    /// What follows the comma in `CALL FB 1, DB 1`.
+    /// What follows the comma in `CALL FB 1, DB 1`, and its type if that is known.
     fn instance(
         &mut self,
         scope: &mut Scope,
         target: &Target,
         operand: &ast::Operand,
-    ) -> Checked<Instance> {
+    ) -> Checked<(Instance, Option<Type>)> {
         let span = operand.span;
-        let callee = match *target {
-            Target::Known(entry) if !self.directory[entry].id.kind.has_instance() => {
-                return self.fail(Code::BadCall, span, "a function has no instance DB");
-            }
-            Target::Known(entry) => Some(entry),
-            _ => None,
-        };
+        if matches!(*target, Target::Known(entry) if !self.directory[entry].id.kind.has_instance())
+        {
+            return self.fail(Code::BadCall, span, "a function has no instance DB");
+        }
         let (instance, ty) = match self
             .block_named(scope, operand)
             .map(|name| self.directory.find(&name))
@@ -233,12 +308,12 @@ impl Checker<'_> {
                 };
                 let missing = self.note_missing(absent, need, span);
                 self.missing.get(missing).template = self.spelling(target);
-                return Ok(Instance::DataBlock(Number::Constant(0)));
+                return Ok((Instance::DataBlock(Number::Constant(0)), None));
             }
             Some(_) => return self.fail(Code::BadCall, span, "this is not a data block"),
             None => match self.resolve(scope, operand)? {
                 Resolved::Numbered(BlockKind::Db, number) | Resolved::InstanceDb(number) => {
-                    return Ok(Instance::DataBlock(number));
+                    return Ok((Instance::DataBlock(number), None));
                 }
                 Resolved::Variable(Variable {
                     location: Location::Instance(offset), ty, ..
@@ -246,21 +321,7 @@ impl Checker<'_> {
                 _ => return self.fail(Code::BadCall, span, "this is not a data block"),
             },
         };
-        match callee
-            .filter(|&callee| self.directory[callee].origin != Origin::Stub)
-            .map(|callee| self.structure_of(callee))
-        {
-            Some(Ok(wanted)) if !self.is_same_shape(ty, wanted) => self.fail(
-                Code::BadCall,
-                span,
-                format!(
-                    "this holds the data of {}, not of {}",
-                    self.type_name(ty),
-                    self.type_name(wanted)
-                ),
-            ),
-            _ => Ok(instance),
-        }
+        Ok((instance, Some(ty)))
     }
 
     /// How a source would name the callee.
@@ -332,122 +393,6 @@ impl Checker<'_> {
             }));
         }
         outcome
-    }
-
-    /// `UC FC 9 { P#L 2.0, P#L 4.0 }`, as STEP 7 shows a call whose interface it has lost.
-    fn pointer_list(
-        &mut self,
-        scope: &mut Scope,
-        passing: &mut Passing,
-        ty: Type,
-        pointers: &[ast::Operand],
-        span: Span,
-    ) -> Checked<()> {
-        let formals: Vec<Type> =
-            self.types.structure(ty).ok_or(Reported)?.fields.iter().map(|field| field.ty).collect();
-        if formals.len() != pointers.len() {
-            let message = format!(
-                "{} has {} parameters, and this passes {}",
-                self.type_name(ty),
-                formals.len(),
-                pointers.len()
-            );
-            return Err(self
-                .diagnostics
-                .report(Diagnostic::new(Code::BadCall, span, message).help("use CALL")));
-        }
-        for (formal, operand) in formals.into_iter().zip(pointers) {
-            let Resolved::Pointer { db: None, pointer, any: None } =
-                self.resolve(scope, operand)?
-            else {
-                return self.fail(
-                    Code::BadCall,
-                    operand.span,
-                    "the list holds pointers such as P#L 2.0",
-                );
-            };
-            let area =
-                if pointer.area() == Area::CallerLocal { Area::Local } else { pointer.area() };
-            let location = Location::Absolute { area, db: None, offset: pointer.offset() };
-            let bytes = if formal.is_complex() { 6 } else { self.types.bytes(formal) };
-            if area == Area::Local {
-                scope.local_end = scope.local_end.max(pointer.offset().byte() + bytes);
-            }
-            match formal {
-                Type::Number(_) if !pointer.has_area() => passing.pass_number(pointer.0 as u16),
-                _ if pointer.has_area()
-                    && (formal.width() == Some(Width::Bit) || pointer.offset().bit() == 0) =>
-                {
-                    passing.pass_address(
-                        location.of_width(formal.width().unwrap_or(Width::Byte)),
-                        bytes,
-                        operand.span,
-                    );
-                }
-                _ => {
-                    return self.fail(
-                        Code::BadCall,
-                        operand.span,
-                        "this pointer cannot lead to its parameter",
-                    );
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// A stub has no declared interface, so each elementary actual is passed as it is, in and out.
-    fn stub_call(
-        &mut self,
-        scope: &mut Scope,
-        entry: EntryId,
-        call: Call,
-        actuals: Vec<(&Name, Checked<Resolved>, Span)>,
-    ) -> Checked<Call> {
-        let id = self.directory[entry].id;
-        let block = CodeBlock { id, symbol: self.directory.symbol_of(id).cloned(), statements: 0 };
-        let mut stub = StubCall { block, parameters: Vec::new() };
-        let mut passing = Passing::new(Call {
-            callee: Callee::Stub(self.stub_calls.len() as u32),
-            instance: None,
-            ..call
-        });
-        for (name, actual, span) in actuals {
-            let actual = actual?;
-            let Some(ty) = natural_type(&actual) else { continue };
-            let address = match &actual {
-                Resolved::Variable(variable) => {
-                    super::usage::address_of(&variable.location.clone().of_width(ty.width()), false)
-                }
-                _ => None,
-            };
-            let section = match &actual {
-                Resolved::Variable(variable) if !variable.allows(false) => Section::Output,
-                Resolved::Variable(variable)
-                    if variable.allows(true) && !self.is_read_only(&variable.location) =>
-                {
-                    Section::InOut
-                }
-                _ => Section::Input,
-            };
-            self.pass(
-                &mut passing,
-                &Field { name: name.text.clone(), ty: ty.into(), offset: Offset(0), section },
-                false,
-                actual,
-                span,
-            )?;
-            stub.parameters.push(StubParameter { name: name.text.clone(), ty, actual: address });
-        }
-        self.stub_calls.push(stub);
-        Ok(passing.finish(scope))
-    }
-
-    fn is_read_only(&self, location: &Location) -> bool {
-        let &Location::Absolute { db: Some(number), .. } = location else { return false };
-        self.directory
-            .find_number(BlockKind::Db.numbered(number))
-            .is_ok_and(|entry| self.directory[entry].ast.attributes.data.read_only)
     }
 }
 

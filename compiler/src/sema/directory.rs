@@ -85,7 +85,7 @@ impl<'a> Directory<'a> {
                 continue;
             }
             let origin = match ast.kind {
-                _ if is_stub => Origin::Stub,
+                _ if is_stub || ast.attributes.withheld.is_some() => Origin::Stub,
                 BlockKind::Db | BlockKind::Udt => Origin::Data,
                 _ => Origin::Code(code_blocks),
             };
@@ -204,6 +204,18 @@ impl<'a> Directory<'a> {
     /// The program's own blocks and the stubs.
     pub fn own_entries(&self) -> impl Iterator<Item = EntryId> + use<> {
         (LIBRARY.len()..self.entries.len()).map(EntryId)
+    }
+
+    /// The data blocks whose numbers we have chosen.
+    pub fn unnumbered_data_blocks(&self) -> impl Iterator<Item = EntryId> {
+        let is_unnumbered = |entry: &EntryId| {
+            let Entry { id, ast, origin } = &self[*entry];
+            let row = self.symbol_of(*id).and_then(|name| self.row(name));
+            id.kind == BlockKind::Db
+                && *origin == Origin::Data
+                && row.is_some_and(|row| row.span == ast.name.span())
+        };
+        self.own_entries().filter(is_unnumbered)
     }
 
     pub fn row(&self, name: &str) -> Option<&Row> {

@@ -2,7 +2,7 @@
 
 use stlc_runtime::data::{Elementary, Literal, Offset, Pointer, Type, Value, with_article};
 
-use super::directory::EntryId;
+use super::directory::{EntryId, Origin};
 use super::{Checker, DataBlock};
 use crate::diagnostic::{Checked, Code, Reported};
 use crate::source::Span;
@@ -13,12 +13,38 @@ impl Checker<'_> {
         let ty = self.structure_of(entry)?;
         let (id, ast) = (self.directory[entry].id, self.directory[entry].ast);
         let mut initial = self.info(ty).map_or(Vec::new(), |info| info.initial.clone());
+        let stub =
+            self.info(ty).and_then(|info| info.instance_of).map(|entry| &self.directory[entry]);
+        let is_guessed = stub.is_some_and(|stub| {
+            stub.origin == Origin::Stub && stub.ast.attributes.withheld.is_none()
+        });
+        // Its true size is unknown, and no access is to fail on our guess.
+        if is_guessed {
+            initial.resize(super::stubs::UNKNOWN_BYTES, 0);
+        }
         for (path, values) in &ast.values {
             let Root::Bare(name) = &path.root else { continue };
+            if is_guessed
+                && self.types.structure(ty).is_some_and(|known| known.field(&name.text).is_none())
+            {
+                continue;
+            }
             let first = (Step::Member(name.text.clone()), name.span);
             if let Ok((member, offset)) = self.part_of(ty, [&first].into_iter().chain(&path.steps))
             {
                 _ = self.assign(member, values, &mut initial, offset);
+            }
+        }
+        for (start, bytes, span) in &ast.attributes.raw_bytes {
+            match initial.get_mut(*start as usize..).and_then(|rest| rest.get_mut(..bytes.len())) {
+                Some(place) => place.copy_from_slice(bytes),
+                None => {
+                    _ = self.diagnostics.add(
+                        Code::BadDeclaration,
+                        *span,
+                        "these bytes lie past the block's end",
+                    )
+                }
             }
         }
         Ok((DataBlock { number: id.number, initial, attributes: ast.attributes.data }, ty))

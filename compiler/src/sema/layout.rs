@@ -74,6 +74,7 @@ impl<'a> Checker<'a> {
             let allows = match ast.kind {
                 BlockKind::Fb => true,
                 BlockKind::Fc => *section != Section::Static,
+                BlockKind::Ob if *section == Section::Input => continue,
                 BlockKind::Ob => *section == Section::Temp,
                 _ => *section == Section::Static,
             };
@@ -149,7 +150,7 @@ impl<'a> Checker<'a> {
                 } else {
                     stored.alignment()
                 }));
-                end = field.offset.0 + self.types.stride(stored);
+                end = field.offset.0 + self.types.bits(stored);
                 self.require_size(end.into(), span)?;
                 info.initial.resize(end.next_multiple_of(16) as usize / 8, 0);
                 if stored == ty {

@@ -4,10 +4,12 @@ use rustc_hash::FxHashMap;
 use stlc_runtime::data::{BlockId, BlockKind, Elementary, fold_case};
 use stlc_runtime::library::{LIBRARY, LibraryBlock};
 
-use super::directory::Absent;
+use super::directory::{Absent, Entry, EntryId};
 use super::{Checker, Program};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
+
+const RIVALS_NAMED: usize = 20;
 
 /// What the program wanted of it, from the least demanding to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,15 +43,44 @@ pub(super) struct Missing {
     pub interface: Option<(bool, Vec<(String, Elementary)>)>,
     /// For an instance DB, its FB as STL.
     pub template: Option<String>,
+    /// For a block that has only an interface, why.
+    pub reason: Option<String>,
+    /// For a data block, those without a number that it could be.
+    pub rivals: Vec<String>,
+    places: Vec<Span>,
 }
 
 #[derive(Debug, Default)]
 pub struct MissingList {
     pub(super) items: Vec<Missing>,
     by_key: FxHashMap<(Option<BlockId>, String), MissingId>,
+    /// How many bytes of each data block are named by address.
+    reaches: FxHashMap<u16, u32>,
 }
 
 impl MissingList {
+    /// For each missing thing, by the place of its error, all that use it.
+    pub fn places(&self) -> FxHashMap<Span, &[Span]> {
+        self.items.iter().map(|missing| (missing.first, &missing.places[..])).collect()
+    }
+
+    /// Each by its number and by its symbol, in folded case.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let absent = self.items.iter().map(|missing| &missing.absent);
+        absent
+            .flat_map(|absent| {
+                absent.id.map(|id| id.to_string()).into_iter().chain(absent.symbol.clone())
+            })
+            .map(|name| fold_case(&name))
+    }
+
+    pub(super) fn note_reach(&mut self, db: Option<u16>, end: u32) {
+        if let Some(number) = db {
+            let reach = self.reaches.entry(number).or_default();
+            *reach = end.max(*reach);
+        }
+    }
+
     pub(super) fn get(&mut self, MissingId(index): MissingId) -> &mut Missing {
         &mut self.items[index]
     }
@@ -92,22 +123,92 @@ impl Checker<'_> {
                 users: Vec::new(),
                 interface: None,
                 template: None,
+                reason: None,
+                rivals: Vec::new(),
+                places: Vec::new(),
             });
         }
         let missing = list.get(id);
         (missing.need, missing.first, missing.uses) =
             (missing.need.max(need), missing.first.min(span), missing.uses + 1);
         missing.users.extend(self.user);
+        missing.places.push(span);
         id
     }
 
+    pub(super) fn note_withheld(&mut self, entry: EntryId, span: Span) -> MissingId {
+        let Entry { id, ast, .. } = self.directory[entry];
+        let absent = Absent { id: Some(id), symbol: self.directory.symbol_of(id).cloned() };
+        let missing = self.note_missing(absent, Need::Call, span);
+        self.missing.get(missing).reason.clone_from(&ast.attributes.withheld);
+        missing
+    }
+
+    pub(super) fn note_withheld_ob(&mut self, entry: EntryId) {
+        let missing = self.note_withheld(entry, self.directory[entry].ast.name.span());
+        // The CPU itself is its user.
+        self.missing.get(missing).need = Need::Instance;
+    }
+
+    /// A stub for DB 2 would be wrong if DB 2 is one of the blocks that have only a name.
+    fn find_rivals(&mut self) {
+        let unnumbered: Vec<EntryId> = self.directory.unnumbered_data_blocks().collect();
+        let mut sizes = Vec::new();
+        for entry in unnumbered {
+            let Entry { id, ast, .. } = self.directory[entry];
+            if let (Ok(ty), false) = (self.structure_of(entry), ast.attributes.is_optimised) {
+                sizes.extend(
+                    self.directory.symbol_of(id).map(|name| (self.types.bytes(ty), name.clone())),
+                );
+            }
+        }
+        sizes.sort();
+        for missing in self.missing.items.iter_mut().filter(|missing| missing.need == Need::Data) {
+            let (Some(id), None) = (missing.absent.id, &missing.absent.symbol) else { continue };
+            let reach = self.missing.reaches.get(&id.number).copied().unwrap_or(0);
+            let fitting = &sizes[sizes.partition_point(|&(bytes, _)| bytes < reach)..];
+            missing.rivals =
+                fitting.iter().take(RIVALS_NAMED).map(|(_, name)| name.clone()).collect();
+        }
+    }
+
     pub(super) fn report_missing(&mut self, program: &Program) {
+        if self.options.stub_missing {
+            self.find_rivals();
+        }
         let has_ob = program.blocks.iter().any(|block| block.id.kind == BlockKind::Ob);
         let is_reached = program.reachable_blocks(|_| true);
         for (index, missing) in self.missing.items.iter().enumerate() {
             let (name, count) = (missing.absent.describe(), missing.count());
             let can_run = !has_ob || missing.users.iter().any(|&user| is_reached[user]);
             let (code, message) = match (missing.need, missing.absent.id) {
+                (need, _) if let Some(reason) = &missing.reason => {
+                    match self.options.stub_missing {
+                        true => (
+                            Code::Stubbed,
+                            format!(
+                                "{name} is stubbed ({count}), since {reason}: it does nothing, and sets BR"
+                            ),
+                        ),
+                        false if can_run || need != Need::Call => (
+                            Code::MissingBlock,
+                            format!("{name} cannot run ({count}), since {reason}"),
+                        ),
+                        false => (
+                            Code::AbsentBlock,
+                            format!("{name} cannot run, since {reason}, and no OB reaches it"),
+                        ),
+                    }
+                }
+                _ if !missing.rivals.is_empty() => {
+                    let rivals = missing.rivals.join("\", \"");
+                    (
+                        Code::UnnumberedBlock,
+                        format!(
+                            "{name} ({count}) may be one of the data blocks without a number: \"{rivals}\""
+                        ),
+                    )
+                }
                 (Need::Data, _) => (
                     Code::AbsentBlock,
                     format!("{name} is missing ({count}): the CPU will fault if it opens it"),
@@ -152,6 +253,11 @@ fn advice(missing: &Missing, is_stubbing: bool) -> String {
         .and_then(LibraryBlock::numbered)
         .filter(|_| missing.absent.symbol.is_none());
     match (missing.need, missing.absent.id, in_library) {
+        _ if missing.reason.is_some() => format!("add a source of your own for it{or_stub}"),
+        (_, Some(id), _) if let Some(rival) = missing.rivals.first() => format!(
+            "if it is, write a line such as `{rival:?} = \"{id}\"` under [symbols] in stlc.toml; \
+             if it is none of them, give each another number there"
+        ),
         (Need::Symbol, ..) => "export the symbol table (.asc, .sdf, .seq, .dif or .xlsx) and put it beside the sources".to_owned(),
         (Need::Members, None, _) => "add the source of this data block, and the symbol table if it has a number".to_owned(),
         (Need::Members, ..) => "add the source of this data block".to_owned(),

@@ -3,14 +3,17 @@
 mod actuals;
 mod calls;
 mod directory;
+mod frame;
 mod initial;
 mod layout;
 mod loops;
 mod missing;
 mod operands;
 mod paths;
+mod pointer_list;
 pub mod print;
 mod program;
+mod start_inputs;
 mod statements;
 mod stubs;
 pub(crate) mod usage;
@@ -23,6 +26,7 @@ use stlc_runtime::TagTable;
 use stlc_runtime::data::{Address, BlockKind, CodePage, Type, TypeTable};
 use stlc_runtime::image::StubCall;
 
+pub use frame::Scratch;
 pub use program::*;
 pub use stubs::stub_source;
 
@@ -104,6 +108,7 @@ pub fn check(input: Input) -> Output {
                 program.tags.data_block_types.insert(id.number, ty);
                 program.data_blocks.push(block);
             }
+            (BlockKind::Ob, _) => checker.note_withheld_ob(entry),
             _ => _ = checker.structure_of(entry),
         }
     }

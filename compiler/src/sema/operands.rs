@@ -80,6 +80,7 @@ impl Checker<'_> {
             OperandKind::Absolute { db, name, offset } => {
                 let db = db.as_deref().map(|db| self.data_block_number(db, true)).transpose()?;
                 self.note_address(scope, name.area, offset.byte() + name.width.bytes(), span)?;
+                self.missing.note_reach(db, offset.byte() + name.width.bytes());
                 Resolved::Variable(Variable::at(
                     Location::Absolute { area: name.area, db, offset: *offset },
                     name.width,

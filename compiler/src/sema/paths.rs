@@ -21,9 +21,13 @@ impl Checker<'_> {
             Root::DataBlock(number, _) => {
                 Resolved::Numbered(BlockKind::Db, Number::Constant(*number))
             }
-            Root::Local(name) => {
-                self.local(scope, name)?.ok_or_else(|| self.unknown_local(scope, name))?
-            }
+            Root::Local(name) => match self.local(scope, name)? {
+                Some(local) => local,
+                None if self.directory.row(&name.text).is_some() && !self.is_incomplete(scope) => {
+                    self.global(name, path)?
+                }
+                None => return Err(self.unknown_local(scope, name)),
+            },
             Root::Global(name) => self.global(name, path)?,
             Root::Bare(name) => match self.local(scope, name)? {
                 Some(local) => local,
@@ -52,7 +56,6 @@ impl Checker<'_> {
             [(Step::Peripheral, _)],
             Location::Absolute { area: area @ (Area::Input | Area::Output), .. },
         ) = (steps, &mut variable.location)
-            && variable.ty.width() != Some(Width::Bit)
         {
             variable.is_output = *area == Area::Output;
             (*area, steps) = (Area::Peripheral, &[]);
@@ -89,6 +92,7 @@ impl Checker<'_> {
             || matches!(&scope.block.name, BlockName::Symbol(own) if own.text == name.text);
         let returned = || self.local_field(scope, "RET_VAL").filter(|_| is_own_name());
         let Some(field) = self.local_field(scope, &name.text).or_else(returned) else {
+            self.refuse_start_input(scope.block, name)?;
             return scope
                 .constants
                 .get(&stlc_runtime::data::fold_case(&name.text))
@@ -158,6 +162,9 @@ impl Checker<'_> {
             }
             Some(SymbolTarget::Block(BlockId { kind, number })) => {
                 Ok(Resolved::Numbered(kind, Number::Constant(number)))
+            }
+            Some(SymbolTarget::Constant(ty, bits)) => {
+                Ok(Resolved::Literal(Literal::Typed(ty, bits)))
             }
             None => {
                 let need = if matches!(path.steps.first(), Some((Step::Member(_), _))) {
@@ -256,7 +263,7 @@ impl Checker<'_> {
                     return self.fail(
                         Code::WrongOperand,
                         *span,
-                        "`:P` goes with a byte, word or double word of I or Q",
+                        "`:P` goes with an input or an output",
                     );
                 }
             };

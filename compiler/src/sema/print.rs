@@ -14,6 +14,9 @@ pub fn symbols(program: &Program) -> String {
             SymbolTarget::Memory(address, ty) => {
                 writeln!(text, "\"{}\" = {address} : {}", symbol.name, ty.name())
             }
+            SymbolTarget::Constant(ty, bits) => {
+                writeln!(text, "\"{}\" = 16#{bits:X} : {}", symbol.name, ty.name())
+            }
             SymbolTarget::Block(id) => writeln!(text, "\"{}\" = {id}", symbol.name),
         };
     }

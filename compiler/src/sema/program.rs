@@ -69,6 +69,8 @@ pub struct CodeBlock {
     pub frame_bytes: u32,
     /// Whether `#x` is relative to AR2.
     pub has_instance_base: bool,
+    /// Then a CALL does not end the logic string.
+    pub is_code_version_1: bool,
     pub statements: Vec<Statement>,
     pub networks: Vec<Network>,
 }
@@ -93,6 +95,7 @@ impl CodeBlock {
                 Pointer::new(Area::CallerLocal, offset)
             }
             Location::Absolute { area, offset, .. } => Pointer::new(area, offset),
+            Location::Number(number) => Pointer(u32::from(number) << 16),
             _ => unreachable!("every other actual parameter is copied"),
         }
     }
@@ -198,6 +201,8 @@ pub enum Location {
         register: Register,
         offset: Offset,
     },
+    /// In a parameter list, the number of a timer, a counter or a block stands in place of a pointer.
+    Number(u16),
 }
 
 impl Location {
@@ -212,7 +217,7 @@ impl Location {
             | Self::Parameter { offset, .. }
             | Self::Referenced { offset, .. }
             | Self::RegisterIndirect { offset, .. } => *offset = *offset + distance,
-            Self::MemoryIndirect { .. } => {
+            Self::MemoryIndirect { .. } | Self::Number(_) => {
                 debug_assert_eq!(distance, Offset(0), "only a name has parts")
             }
         }
@@ -234,7 +239,7 @@ pub struct Call {
     pub instance: Option<Instance>,
     pub before: Vec<Transfer>,
     pub after: Vec<Transfer>,
-    /// What an FC's parameter list points to. Each is `Absolute` with no `db`, or `Scratch`.
+    /// What an FC's parameter list points to. Each is `Absolute` with no `db`, `Scratch` or `Number`.
     pub parameters: Vec<Place>,
     /// The actual parameters as they were written, for the analyses that speak to the user.
     pub actuals: Vec<Use>,
@@ -262,7 +267,13 @@ pub enum Instance {
 
 #[derive(Debug, Clone, PartialEq, Hash)]
 pub enum Transfer {
+    /// By way of ACCU 1, or a BOOL by way of the RLO.
     Value {
+        from: Operand,
+        to: Place,
+    },
+    /// Stores a register, and changes none.
+    Register {
         from: Operand,
         to: Place,
     },
@@ -271,7 +282,7 @@ pub enum Transfer {
         to: Location,
         length: u32,
     },
-    /// Writes the six bytes of a POINTER.
+    /// Writes the six bytes of a POINTER, by way of ACCU 1.
     Reference {
         target: Location,
         to: Location,

@@ -10,7 +10,7 @@ use stlc_runtime::data::{
 use super::directory::{EntryId, Origin};
 use super::layout::Arrangement;
 use super::operands::Resolved;
-use super::{Checker, CodeBlock, Number, Operand, Statement};
+use super::{Checker, CodeBlock, Number, Operand, Statement, start_inputs};
 use crate::diagnostic::{Checked, Code, Diagnostic, Reported};
 use crate::source::Span;
 use crate::syntax::ast::{self, Argument, BlockName, Initial, Name};
@@ -31,6 +31,16 @@ pub(super) struct Scope<'a> {
     pub scratch_bytes: u32,
 }
 
+impl Scope<'_> {
+    pub fn has_instance_base(&self) -> bool {
+        self.block.kind == BlockKind::Fb && !self.block.attributes.is_code_version_1
+    }
+
+    pub fn reserved_bytes(&self) -> u32 {
+        if self.block.kind == BlockKind::Ob { START_INFO_BYTES } else { 0 }
+    }
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn code_block(&mut self, entry: EntryId) -> CodeBlock {
         let (id, block) = (self.directory[entry].id, self.directory[entry].ast);
@@ -48,11 +58,11 @@ impl<'a> Checker<'a> {
         });
         let statements = statements.collect();
         self.user = None;
+        let (scratch_start, frame_bytes) = self.frame(&scope);
         let structure = |ty: Checked<Type>| {
             ty.ok().and_then(|ty| self.types.structure(ty)).cloned().unwrap_or_default()
         };
-        let scratch_start = scope.local_end.next_multiple_of(2);
-        CodeBlock {
+        let mut checked = CodeBlock {
             id,
             symbol: self.directory.symbol_of(id).cloned(),
             name_span: block.name.span(),
@@ -60,17 +70,23 @@ impl<'a> Checker<'a> {
             interface: structure(scope.interface),
             temporaries: structure(scope.temporaries),
             scratch_start,
-            frame_bytes: scratch_start + scope.scratch_bytes.next_multiple_of(2),
-            has_instance_base: block.kind == BlockKind::Fb && !block.attributes.is_code_version_1,
+            frame_bytes,
+            has_instance_base: scope.has_instance_base(),
+            is_code_version_1: block.attributes.is_code_version_1,
             statements,
             networks: block.body.networks.clone(),
-        }
+        };
+        start_inputs::add_prologue(&mut checked, block);
+        checked
     }
 
     fn scope(&mut self, entry: EntryId, block: &'a ast::Block) -> Scope<'a> {
         let interface = self.structure_of(entry);
         let temps = block.variables.iter().filter(|(section, _)| *section == Section::Temp);
-        let temps: Vec<_> = temps.map(|(section, declaration)| (*section, declaration)).collect();
+        let mut temps: Vec<_> =
+            temps.map(|(section, declaration)| (*section, declaration)).collect();
+        let start_inputs = start_inputs::temporaries(block, self.directory[entry].id.number);
+        temps.splice(..0, start_inputs.iter().map(|declaration| (Section::Temp, declaration)));
         let temporaries = self.lay_out(&temps, Arrangement::Packed, false, block.name.span());
         for (_, ast::Declaration { name, .. }) in temps {
             if interface.is_ok_and(|ty| {
@@ -101,9 +117,19 @@ impl<'a> Checker<'a> {
             .iter()
             .map(|constant| (fold_case(&constant.name.text), self.named_constant(constant)));
         let constants = constants.collect();
-        let reserved = if block.kind == BlockKind::Ob { START_INFO_BYTES } else { 0 };
-        let local_end = temporaries.map_or(0, |ty| self.types.bytes(ty)).max(reserved);
-        Scope { block, interface, temporaries, constants, labels, local_end, scratch_bytes: 0 }
+        let scope = Scope {
+            block,
+            interface,
+            temporaries,
+            constants,
+            labels,
+            local_end: 0,
+            scratch_bytes: 0,
+        };
+        Scope {
+            local_end: temporaries.map_or(0, |ty| self.types.bytes(ty)).max(scope.reserved_bytes()),
+            ..scope
+        }
     }
 
     fn named_constant(&mut self, constant: &ast::Declaration) -> Checked<Literal> {
@@ -324,7 +350,7 @@ fn suits(operand: &Operand, mnemonic: &Mnemonic) -> bool {
         Class::PointerSource => is_pointer || width == Some(Width::DWord) || is_ar2,
         Class::PointerDestination => width == Some(Width::DWord) || is_ar2,
         Class::Offset => {
-            matches!(*operand, Operand::Constant(bits, Width::DWord) if Pointer(bits).offset() < Offset::of_byte(4096))
+            matches!(*operand, Operand::Constant(bits, Width::DWord) if Pointer(bits).offset() < Offset::of_byte(8192))
         }
         Class::Pair => {
             !matches!(operand, Operand::InstanceDb(_))

@@ -1,14 +1,28 @@
-//! `--stub-missing`: declarations for the missing blocks, written from what their uses show.
+//! `--stub-missing`: declarations for the missing blocks, written from what their uses show, and their calls.
 
-use stlc_runtime::data::BlockKind;
+use stlc_runtime::data::{BlockKind, Field, Offset, Section};
+use stlc_runtime::image::{CodeBlock, StubCall, StubParameter};
 
+use super::actuals::Passing;
+use super::calls::natural_type;
+use super::directory::EntryId;
 use super::missing::{Missing, MissingList, Need};
-use crate::diagnostic::{Code, Diagnostics};
+use super::operands::Resolved;
+use super::statements::Scope;
+use super::{Call, Callee, Checker, Location};
+use crate::diagnostic::{Checked, Code, Diagnostics};
+use crate::source::Span;
+use crate::syntax::ast::Name;
+
+/// The size of a data block whose layout is unknown.
+pub(super) const UNKNOWN_BYTES: usize = 65_534;
 
 /// The STL that stands in for every block that can be stubbed. A warning lists each.
 pub fn stub_source(missing: &MissingList, diagnostics: &mut Diagnostics) -> String {
     let mut source = String::new();
-    for missing in &missing.items {
+    for missing in
+        missing.items.iter().filter(|missing| missing.reason.is_none() && missing.rivals.is_empty())
+    {
         if let Some((declaration, effect)) = stub(missing) {
             source += &declaration;
             let message =
@@ -57,5 +71,66 @@ fn stub(missing: &Missing) -> Option<(String, String)> {
             "its layout is unknown, so it is 65534 bytes of zeros".to_owned(),
         )),
         _ => None,
+    }
+}
+
+impl Checker<'_> {
+    /// A stub has no declared interface, so each elementary actual is passed as it is, in and out.
+    pub(super) fn stub_call(
+        &mut self,
+        scope: &mut Scope,
+        entry: EntryId,
+        call: Call,
+        actuals: Vec<(&Name, Checked<Resolved>, Span)>,
+    ) -> Checked<Call> {
+        let id = self.directory[entry].id;
+        let block = CodeBlock {
+            id,
+            symbol: self.directory.symbol_of(id).cloned(),
+            statements: 0,
+            is_protected: false,
+        };
+        let mut stub = StubCall { block, parameters: Vec::new() };
+        let mut passing = Passing::bare(Call {
+            callee: Callee::Stub(self.stub_calls.len() as u32),
+            instance: None,
+            ..call
+        });
+        for (name, actual, span) in actuals {
+            let actual = actual?;
+            let Some(ty) = natural_type(&actual) else { continue };
+            let address = match &actual {
+                Resolved::Variable(variable) => {
+                    super::usage::address_of(&variable.location.clone().of_width(ty.width()), false)
+                }
+                _ => None,
+            };
+            let section = match &actual {
+                Resolved::Variable(variable) if !variable.allows(false) => Section::Output,
+                Resolved::Variable(variable)
+                    if variable.allows(true) && !self.is_read_only(&variable.location) =>
+                {
+                    Section::InOut
+                }
+                _ => Section::Input,
+            };
+            self.pass(
+                &mut passing,
+                &Field { name: name.text.clone(), ty: ty.into(), offset: Offset(0), section },
+                false,
+                actual,
+                span,
+            )?;
+            stub.parameters.push(StubParameter { name: name.text.clone(), ty, actual: address });
+        }
+        self.stub_calls.push(stub);
+        Ok(passing.finish(scope))
+    }
+
+    fn is_read_only(&self, location: &Location) -> bool {
+        let &Location::Absolute { db: Some(number), .. } = location else { return false };
+        self.directory
+            .find_number(BlockKind::Db.numbered(number))
+            .is_ok_and(|entry| self.directory[entry].ast.attributes.data.read_only)
     }
 }

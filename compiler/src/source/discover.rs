@@ -11,15 +11,23 @@ use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Source,
+    /// SCL, of which only the interfaces are read.
+    Outline,
     Table(TableFormat),
 }
 
-#[derive(Debug)]
-pub(super) struct Found {
+#[derive(Debug, Clone)]
+pub struct FoundFile {
     pub path: PathBuf,
-    pub role: Role,
+    pub(super) role: Role,
     /// Found in a folder, under an extension that other programs use too.
-    pub may_be_foreign: bool,
+    pub(super) may_be_foreign: bool,
+}
+
+impl FoundFile {
+    pub fn is_source(&self) -> bool {
+        self.role == Role::Source
+    }
 }
 
 fn extension(path: &Path) -> String {
@@ -63,63 +71,37 @@ pub fn files_below(folder: &Path, diagnostics: &mut Diagnostics) -> Vec<PathBuf>
     files
 }
 
-pub(super) fn discover(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Vec<Found> {
+/// The sources and symbol tables among the files that the user has named, and those of named folders.
+pub fn discover(
+    named: &[PathBuf],
+    in_folders: &[PathBuf],
+    diagnostics: &mut Diagnostics,
+) -> Vec<FoundFile> {
     let mut found = Vec::new();
-    let mut step7_projects = Vec::new();
-    for path in paths {
-        let is_folder = path.is_dir();
-        let files = if is_folder { files_below(path, diagnostics) } else { vec![path.clone()] };
-        step7_projects.extend(files.iter().filter(|file| extension(file) == "s7p").cloned());
-        let in_step7_project = |file: &Path| {
-            is_folder
-                && step7_projects
-                    .iter()
-                    .any(|project| project.parent().is_some_and(|folder| file.starts_with(folder)))
+    for (path, is_named) in
+        named.iter().map(|path| (path, true)).chain(in_folders.iter().map(|path| (path, false)))
+    {
+        let is_symlist =
+            path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SYMLIST.DBF"));
+        let role = match (&*extension(path), role_by_name(path)) {
+            ("scl", _) => {
+                let message = format!("{} is SCL, and is not compiled", path.display());
+                let help = "name the STEP 7 project that has its compiled blocks, or pass `--stub-missing`";
+                diagnostics.report(Diagnostic::general(Code::NotCompiled, message).help(help));
+                Some(Role::Outline)
+            }
+            ("tat", _) => None,
+            ("dbf", _) if !is_named && !is_symlist => None,
+            (_, role) => role.or(is_named.then_some(Role::Source)),
         };
-        for file in files {
-            let is_symlist =
-                file.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SYMLIST.DBF"));
-            let role = match (&*extension(&file), role_by_name(&file)) {
-                (_, role) if is_symlist => role,
-                _ if in_step7_project(&file) => None,
-                ("scl", _) => {
-                    let message = format!("{} is SCL, and is not compiled", file.display());
-                    let help = "let STEP 7 compile it, and generate an STL source from the blocks";
-                    diagnostics.report(Diagnostic::general(Code::NotCompiled, message).help(help));
-                    None
-                }
-                ("s7p" | "tat", _) => None,
-                ("dbf", _) if is_folder => None,
-                (_, role) => role.or((!is_folder).then_some(Role::Source)),
-            };
-            let may_be_foreign = is_folder && matches!(&*extension(&file), "db" | "stl" | "xlsx");
-            found.extend(role.map(|role| Found { path: file, role, may_be_foreign }));
-        }
+        let may_be_foreign = role == Some(Role::Outline)
+            || !is_named && matches!(&*extension(path), "db" | "stl" | "xlsx");
+        found.extend(role.map(|role| FoundFile { path: path.clone(), role, may_be_foreign }));
     }
     let mut seen = HashSet::new();
     found
         .retain(|file| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())));
     // The result must not depend on the order of the paths.
     found.sort_by(|a, b| a.path.cmp(&b.path));
-    let has_source = found.iter().any(|file| file.role == Role::Source);
-    for project in &step7_projects {
-        let message = format!(
-            "{} is a STEP 7 project, whose sources can be older than its blocks and are not read",
-            project.display()
-        );
-        let help = "in the LAD/STL/FBD editor, choose File > Generate Source for all blocks; export that source \
-                    (Edit > Export Source) and the symbol table, and give stlc those files";
-        diagnostics.report(
-            Diagnostic::general(
-                if has_source { Code::NotCompiled } else { Code::Step7Project },
-                message,
-            )
-            .help(help),
-        );
-    }
-    if !has_source && step7_projects.is_empty() {
-        let message = "there is no STL source here: expected .awl, .stl, .db or .udt files";
-        diagnostics.report(Diagnostic::general(Code::NoSource, message));
-    }
     found
 }

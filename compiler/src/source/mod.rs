@@ -8,10 +8,11 @@ mod text;
 use std::ops::Index;
 use std::sync::OnceLock;
 
-pub use discover::{files_below, is_program_file};
+pub use discover::{FoundFile, discover, files_below, is_program_file};
 pub use project::Project;
+pub use stlc_runtime::image::EditorPlace;
 pub use tables::Row;
-pub use text::{ReadError, read_text};
+pub use text::{ReadError, detect as detect_code_page, read_text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
@@ -29,10 +30,24 @@ pub struct SourceFile {
     /// The path as the user gave it.
     pub name: String,
     pub text: String,
+    pub decoded: Option<Decoded>,
     line_starts: OnceLock<Vec<u32>>,
 }
 
+/// What goes with a text that was made from a compiled block.
+#[derive(Debug, Clone)]
+pub struct Decoded {
+    /// For each line of a statement, in order.
+    pub places: Vec<(u32, EditorPlace)>,
+    /// Its code must appear nowhere.
+    pub is_protected: bool,
+}
+
 impl SourceFile {
+    pub fn is_protected(&self) -> bool {
+        self.decoded.as_ref().is_some_and(|decoded| decoded.is_protected)
+    }
+
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
@@ -78,6 +93,7 @@ impl Sources {
         self.files.push(SourceFile {
             name: name.into(),
             text: text.into(),
+            decoded: None,
             line_starts: OnceLock::new(),
         });
         FileId(self.files.len() as u32 - 1)
@@ -99,6 +115,13 @@ impl Sources {
         self.file(span).line_number(span.start)
     }
 
+    pub fn editor_place(&self, span: Span) -> Option<EditorPlace> {
+        let places =
+            &self.file(span).decoded.as_ref().filter(|decoded| !decoded.is_protected)?.places;
+        let line = self.line_number(span) as u32;
+        Some(places[places.binary_search_by_key(&line, |&(line, _)| line).ok()?].1)
+    }
+
     /// The line and the column, both counted from 1.
     pub fn position(&self, span: Span) -> (usize, usize) {
         let (start, _) = self.file(span).line_around(span.start);
@@ -110,9 +133,13 @@ impl Sources {
 
     /// A statement on one line, with its spacing evened out and a long one cut short.
     pub fn excerpt(&self, span: Span) -> String {
+        if self.file(span).is_protected() {
+            return "(protected)".to_owned();
+        }
         let first_line = self.text(span).split(['\r', '\n']).next().unwrap_or_default();
         let words = first_line.split_whitespace().take(30).collect::<Vec<_>>().join(" ");
-        words.strip_suffix(" (").unwrap_or(&words).chars().take(120).collect()
+        let words = words.strip_suffix(" (").or(words.strip_suffix(" {")).unwrap_or(&words);
+        words.chars().take(120).collect()
     }
 }
 

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use stlc_runtime::data::CodePage;
 
-use super::discover::{Role, discover};
+use super::discover::{FoundFile, Role};
 use super::tables::{self, Cells, TableFormat};
 use super::text::{self, ReadError};
-use super::{FileId, Row, Sources, Span};
+use super::{Decoded, FileId, Row, Sources, Span};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Reported};
 
 #[derive(Debug, Default)]
@@ -15,6 +15,8 @@ pub struct Project {
     pub sources: Sources,
     /// The sources that are STL.
     pub units: Vec<FileId>,
+    /// The SCL sources, of which only the interfaces are read.
+    pub outlines: Vec<FileId>,
     /// The rows of all symbol tables.
     pub rows: Vec<Row>,
     /// Of the files that are not Unicode. It is detected if it is not set beforehand.
@@ -33,10 +35,10 @@ struct Input {
 }
 
 impl Project {
-    /// Reads sources, symbol tables and folders of them. What goes wrong is in `diagnostics`.
-    pub fn load(&mut self, paths: &[PathBuf]) {
+    /// Reads sources and symbol tables. What goes wrong is in `diagnostics`.
+    pub fn load(&mut self, files: &[FoundFile]) {
         let mut inputs = Vec::new();
-        for found in discover(paths, &mut self.diagnostics) {
+        for found in files {
             match text::read_file(&found.path) {
                 Ok(bytes) => inputs.push(Input {
                     name: found.path.display().to_string(),
@@ -46,7 +48,7 @@ impl Project {
                 }),
                 Err(error) => _ = self.report_unread(&error),
             }
-            self.paths.push(found.path);
+            self.paths.push(found.path.clone());
         }
         self.add_inputs(inputs);
     }
@@ -64,6 +66,25 @@ impl Project {
         let (address, ty) = meaning.split_once(" : ").unwrap_or((meaning, ""));
         let cells = Cells { name, address, ty, comment: "" };
         self.rows.extend(cells.into_row(span, &mut self.diagnostics));
+    }
+
+    /// The text of a compiled block.
+    pub fn add_decoded(&mut self, name: String, text: String, decoded: Decoded) {
+        let file = self.sources.add(name, text);
+        self.sources.files[file.0 as usize].decoded = Some(decoded);
+        self.units.push(file);
+    }
+
+    /// A table in the form of an .sdf file.
+    pub fn add_symbol_table(&mut self, name: String, text: String) {
+        let file = self.sources.add(name, text);
+        self.rows.extend(tables::read(
+            TableFormat::Sdf,
+            &self.sources,
+            file,
+            self.encoding,
+            &mut self.diagnostics,
+        ));
     }
 
     /// A project of one STL source.
@@ -107,12 +128,14 @@ impl Project {
             };
             match (text, input.role) {
                 (Ok(text), Role::Source) => self.units.push(self.sources.add(input.name, text)),
+                (Ok(text), Role::Outline) => self.outlines.push(self.sources.add(input.name, text)),
                 (Ok(text), Role::Table(format)) => {
                     let file = self.sources.add(input.name, text);
                     self.rows.extend(tables::read(
                         format,
                         &self.sources,
                         file,
+                        self.encoding,
                         &mut self.diagnostics,
                     ));
                 }

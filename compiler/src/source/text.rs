@@ -41,7 +41,7 @@ fn is_unicode(bytes: &[u8]) -> bool {
 
 /// The encoding of the files that are not Unicode, if there are any. A guess from one short file
 /// is poor, so one detector sees all of them.
-pub(super) fn detect<'a>(files: impl IntoIterator<Item = &'a [u8]>) -> Option<CodePage> {
+pub fn detect<'a>(files: impl IntoIterator<Item = &'a [u8]>) -> Option<CodePage> {
     let mut legacy = files.into_iter().filter(|bytes| !is_unicode(bytes)).peekable();
     legacy.peek()?;
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

@@ -64,18 +64,35 @@ pub struct Block {
     /// The values after a data block's BEGIN.
     pub values: Vec<(Path, Vec<Initial>)>,
     pub body: Body,
+    /// Where its declarations end.
+    pub body_start: u32,
     pub languages: LanguageClues,
     /// After a syntax error in its header, a variable that is not here may only have been skipped.
     pub is_damaged: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Attributes {
     pub data: DataBlockAttributes,
-    /// An FB without multi-instance ability.
+    /// An FB without multi-instance ability. A CALL in such a block does not end the logic string.
     pub is_code_version_1: bool,
     /// TIA's optimised access, under which variables have no fixed address.
     pub is_optimised: bool,
+    pub frame: StatedFrame,
+    /// A compiler wrote its statements, so no warning speaks of them.
+    pub is_generated: bool,
+    /// Why it has only an interface.
+    pub withheld: Option<String>,
+    /// For a data block, the bytes that no assignment can give: where they start, and what they are.
+    pub raw_bytes: Vec<(u32, Vec<u8>, Span)>,
+}
+
+/// The L frame of a block that STEP 7 has compiled, in bytes.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct StatedFrame {
+    pub temp_bytes: Option<u32>,
+    pub scratch_start: Option<u32>,
+    pub bytes: Option<u32>,
 }
 
 /// The first word of each language.
@@ -168,6 +185,8 @@ pub struct Call {
     /// The type that TIA's `{value_type := 'Int'}` gives a generic block.
     pub value_type: Option<Type>,
     pub actuals: Vec<(Name, Operand)>,
+    /// The byte of L at which its copies start, if that differs from its block's.
+    pub scratch_start: Option<u32>,
     /// The list in braces after UC or CC.
     pub pointers: Vec<Operand>,
 }

@@ -27,12 +27,12 @@ fn verdict(clues: LanguageClues) -> Option<Language> {
 
 /// Gives each `SE` its meaning: by its block, its file, the option or the other files, in that order.
 pub fn settle_languages(
-    files: &mut [File],
+    mut files: Vec<&mut File>,
     option: Option<Language>,
     diagnostics: &mut Diagnostics,
 ) {
-    let fallback = option.or(verdict(merge(files.iter().map(clues_of))));
-    for file in files {
+    let fallback = option.or(verdict(merge(files.iter().map(|file| clues_of(file)))));
+    for file in &mut files {
         let in_file = clues_of(file);
         let file_is_silent = in_file.english.is_none() && in_file.german.is_none();
         for block in &mut file.blocks {

@@ -158,6 +158,10 @@ pub enum Condition {
     Bit(u8),
 }
 
+impl Condition {
+    pub const RLO: Self = Self::Bit(1);
+}
+
 /// The registers that can be operands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Special {

@@ -11,6 +11,7 @@ const DIGITS: &str = "[0-9]+(_[0-9]+)*";
 const LITERAL_PREFIX: &str = "2|8|16|B|W|DW|LW|L|C|T|LT|D|DT|LDT|DTL|TOD|LTOD|S5T|BOOL|BYTE|WORD|DWORD|LWORD\
     |U?[SDL]?INT|L?REAL|L?TIME|S5TIME|DATE|TIME_OF_DAY|DATE_AND_TIME";
 const COMMENT_BODY: &str = r"\(\*([^*]|\*+[^*)])*";
+const SLASHED_COMMENT_BODY: &str = r"/\*([^*]|\*+[^*/])*";
 const STRING_BODY: &str = r"'([^'$\r\n]|\$[^\r\n])*";
 
 pub fn stl() -> Spec {
@@ -22,7 +23,8 @@ pub fn stl() -> Spec {
         Rule::token("Newline", r"[\r\n]+"),
         Rule::token("Comment", r"//[^\r\n]*"),
         Rule::skip("BlockComment", format!(r"{COMMENT_BODY}\*+\)")),
-        Rule::token("OpenComment", format!(r"{COMMENT_BODY}\**")),
+        Rule::skip("BlockComment", format!(r"{SLASHED_COMMENT_BODY}\*+/")),
+        Rule::token("OpenComment", format!(r"({COMMENT_BODY}|{SLASHED_COMMENT_BODY})\**")),
         Rule::token("Title", r"(?i-u:TITLE)[ \t\u{A0}]*=").then("Title"),
         Rule::token("Word", &word),
         Rule::token("Local", format!("#({word}|{quoted})")),
@@ -38,6 +40,7 @@ pub fn stl() -> Spec {
     ];
     let punctuation = [
         ("Assign", ":="),
+        ("Arrow", "=>"),
         ("Colon", ":"),
         ("Semicolon", ";"),
         ("Comma", ","),

@@ -7,13 +7,14 @@ use dbase::encoding::EncodingRs;
 use dbase::{FieldValue, ReaderBuilder};
 use stlc_runtime::data::CodePage;
 
+use super::CONSTANT_MARK;
 use crate::limits;
 use crate::source::text::encoding_of;
 
 /// The headings of the four cells in TIA's English and German exports.
 const HEADINGS: [&[&str]; 4] = [
     &["name"],
-    &["logical address", "address", "adresse"],
+    &["logical address", "address", "adresse", "value", "wert"],
     &["data type", "datentyp"],
     &["comment", "kommentar"],
 ];
@@ -38,6 +39,7 @@ pub(in crate::source) fn workbook_as_text(bytes: &[u8]) -> Result<String, String
     for sheet in workbook.sheet_names() {
         let Ok(mut reader) = workbook.worksheet_cells_reader(&sheet) else { continue };
         let (mut columns, mut heading_row) = ([None; 4], 0);
+        let mut holds_constants = false;
         let (mut cells, mut current_row) = (<[String; 4]>::default(), 0);
         while let Some(cell) = reader.next_cell().map_err(|error| error.to_string())? {
             let ((row, column), value) =
@@ -49,6 +51,9 @@ pub(in crate::source) fn workbook_as_text(bytes: &[u8]) -> Result<String, String
                 if let Some(index) =
                     HEADINGS.iter().position(|names| names.contains(&&*value.trim().to_lowercase()))
                 {
+                    if index == 1 && columns[index].is_none() {
+                        holds_constants = HEADINGS[1][3..].contains(&&*value.trim().to_lowercase());
+                    }
                     columns[index].get_or_insert(column);
                 }
             } else if let Some(index) = columns.iter().position(|&wanted| wanted == Some(column)) {
@@ -56,7 +61,11 @@ pub(in crate::source) fn workbook_as_text(bytes: &[u8]) -> Result<String, String
                     push_row(&mut text, &std::mem::take(&mut cells))?;
                     current_row += 1;
                 }
-                cells[index] = value;
+                cells[index] = if index == 1 && holds_constants {
+                    format!("{CONSTANT_MARK}{value}")
+                } else {
+                    value
+                };
             }
         }
         if columns[0].is_some() && columns[1].is_some() {

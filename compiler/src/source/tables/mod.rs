@@ -3,7 +3,9 @@
 mod binary;
 mod text;
 
-use stlc_runtime::data::{Address, Area, BlockId, Elementary, Type, with_article};
+use stlc_runtime::data::{
+    Address, Area, BlockId, CodePage, Elementary, Literal, Type, Value, with_article,
+};
 use stlc_runtime::{Symbol, SymbolTarget};
 
 pub(super) use binary::{dbase_as_text, dbase_records, workbook_as_text};
@@ -11,6 +13,9 @@ pub(super) use binary::{dbase_as_text, dbase_records, workbook_as_text};
 use super::{FileId, Sources, Span};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::limits;
+
+/// In the cell of the address, it starts the value of a named constant.
+const CONSTANT_MARK: &str = ":=";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum TableFormat {
@@ -40,6 +45,7 @@ pub(super) fn read(
     format: TableFormat,
     sources: &Sources,
     file: FileId,
+    encoding: Option<CodePage>,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Row> {
     let (mut rows, errors_before) = (Vec::new(), diagnostics.error_count());
@@ -53,7 +59,7 @@ pub(super) fn read(
         }
     };
     let outcome = match format {
-        TableFormat::Asc => text::asc(&sources[file], &mut accept),
+        TableFormat::Asc => text::asc(&sources[file], CodePage::of_files(encoding), &mut accept),
         TableFormat::Sdf => text::sdf(&sources[file], &mut accept),
         TableFormat::Seq => text::seq(&sources[file], &mut accept),
         TableFormat::Dif => text::dif(&sources[file], &mut accept),
@@ -93,8 +99,17 @@ impl Cells<'_> {
         } else {
             None
         };
-        let target = target(address, declared)
-            .map_err(|reason| diagnostics.add(Code::BadSymbolTable, span, reason))
+        let target = address
+            .strip_prefix(CONSTANT_MARK)
+            .map_or_else(|| target(address, declared), |text| constant(text, declared))
+            .map_err(|reason| match address.starts_with(CONSTANT_MARK) {
+                true => diagnostics.add(
+                    Code::SkippedRow,
+                    span,
+                    format!("the constant `{name}` is skipped: {reason}"),
+                ),
+                false => diagnostics.add(Code::BadSymbolTable, span, reason),
+            })
             .ok()?;
         let symbol = Symbol {
             name: name.trim_matches('"').to_owned(),
@@ -104,6 +119,25 @@ impl Cells<'_> {
         };
         Some(Row { symbol, span })
     }
+}
+
+/// One of a type that the S7-300/400 lacks, such as a hardware identifier, takes the type of its use.
+fn constant(text: &str, declared: Option<Elementary>) -> Result<SymbolTarget, String> {
+    let literal = Literal::parse(text.trim())?;
+    let natural = if literal.bits().is_some_and(|bits| bits > 0xFFFF) {
+        Elementary::DWord
+    } else {
+        Elementary::Word
+    };
+    let ty = declared.unwrap_or(natural);
+    match literal.to_value(ty.into(), CodePage::default()) {
+        Some(Value::Bits(bits)) => Ok(SymbolTarget::Constant(ty, bits)),
+        _ => Err(format!("`{text}` is not {}", with_article(ty.name()))),
+    }
+}
+
+fn names_target(text: &str) -> bool {
+    target(text.trim(), None).is_ok()
 }
 
 fn target(text: &str, declared: Option<Elementary>) -> Result<SymbolTarget, String> {

@@ -1,5 +1,7 @@
 //! The symbol table formats that are text.
 
+use stlc_runtime::data::CodePage;
+
 use super::Cells;
 use crate::source::SourceFile;
 
@@ -12,22 +14,48 @@ fn is_blank(line: &str) -> bool {
     line.chars().all(|character| character.is_whitespace() || character == '\x1A')
 }
 
-/// `126,` and then columns of 24, 12, 10 and 80 characters.
-pub(super) fn asc(file: &SourceFile, accept: Accept) -> Outcome {
+/// `126,` and then columns of 24, 12, 10 and 80. Under a code page of double bytes, those may count bytes.
+pub(super) fn asc(file: &SourceFile, page: CodePage, accept: Accept) -> Outcome {
+    let bytes_of =
+        |letter: char| page.encode(letter.encode_utf8(&mut [0; 4])).map_or(2, |bytes| bytes.len());
     for (start, line) in file.lines().filter(|(_, line)| !is_blank(line)) {
         let record =
             line.split_once(',').filter(|(length, _)| length.trim().parse::<u16>().is_ok());
-        let (_, mut rest) =
+        let (_, row) =
             record.ok_or((start, "a row of an .asc table starts with its length, as in `126,`"))?;
-        let [name, address, ty] = [24, 12, 10].map(|width| {
-            let cell;
-            (cell, rest) =
-                rest.split_at(rest.char_indices().nth(width).map_or(rest.len(), |(at, _)| at));
-            cell
-        });
-        accept(Cells { name, address, ty, comment: rest }, start as usize);
+        let by_characters = columns(row, |_| 1);
+        let cells = if row.is_ascii()
+            || super::names_target(by_characters.address) && starts_column(row, by_characters)
+        {
+            by_characters
+        } else {
+            Some(columns(row, bytes_of))
+                .filter(|cells| super::names_target(cells.address))
+                .unwrap_or(by_characters)
+        };
+        accept(cells, start as usize);
     }
     Ok(())
+}
+
+/// With the wrong count, the name's column takes the first letters of the address.
+fn starts_column(row: &str, cells: Cells) -> bool {
+    cells.name.ends_with(' ') || !row[..cells.name.len()].contains("  ")
+}
+
+fn columns(mut rest: &str, size_of: impl Fn(char) -> usize) -> Cells<'_> {
+    let [name, address, ty] = [24, 12, 10].map(|width| {
+        let mut taken = 0;
+        let is_past = |&(_, letter): &(usize, char)| {
+            taken += size_of(letter);
+            taken > width
+        };
+        let cell;
+        (cell, rest) =
+            rest.split_at(rest.char_indices().find(is_past).map_or(rest.len(), |(at, _)| at));
+        cell
+    });
+    Cells { name, address, ty, comment: rest }
 }
 
 /// Quoted cells. STEP 7 writes four, and TIA puts the comment in the seventh.
@@ -50,7 +78,11 @@ pub(super) fn sdf(file: &SourceFile, accept: Accept) -> Outcome {
     };
     let delimiter = [b'\t', b';', b','].into_iter().max_by_key(cells_found).unwrap_or(b',');
     for record in reader(delimiter).into_records().flatten() {
-        let cell = |index| record.get(index).unwrap_or_default();
+        // After a blank, the reader takes a quote for part of the cell.
+        let cell = |index| {
+            let cell = record.get(index).unwrap_or_default();
+            cell.strip_prefix([' ', '\t']).map_or(cell, |rest| rest.trim().trim_matches('"'))
+        };
         let start = record.position().map_or(0, |position| position.byte() as usize);
         let start = file.text.len() - file.text[start..].trim_start_matches(['\r', '\n']).len();
         accept(

@@ -26,6 +26,8 @@ const SECTIONS: [(&str, Section); 5] = [
     ("VAR_TEMP", Section::Temp),
 ];
 
+const FIELDS: [&str; 4] = ["AUTHOR", "FAMILY", "NAME", "VERSION"];
+
 const FLAGS: [&str; 7] = [
     "KNOW_HOW_PROTECT",
     "STANDARD",
@@ -112,6 +114,7 @@ impl Parser<'_> {
             template: None,
             values: Vec::new(),
             body: Body::default(),
+            body_start: 0,
             languages: LanguageClues::default(),
             is_damaged: false,
         }
@@ -142,15 +145,24 @@ impl Parser<'_> {
             return None;
         };
         let mut block = Self::empty_block(kind, name);
+        let skips_code = self.is_scl && !matches!(kind, BlockKind::Db | BlockKind::Udt);
         while !self.at_body() && !self.at_block_boundary() {
+            if skips_code && !self.skip_to_header_item() {
+                break;
+            }
             let position = self.position;
             if self.header_item(&mut block).is_err() {
                 self.recover(position);
             }
         }
         block.is_damaged = self.diagnostics.error_count() > errors_before || self.has_given_up;
+        block.body_start = self.span().start;
         self.eat_word("BEGIN");
         match kind {
+            _ if skips_code => {
+                self.skip_until(Self::at_block_boundary);
+                block.attributes.withheld = Some("it is SCL".to_owned());
+            }
             BlockKind::Db | BlockKind::Udt => block.values = self.actual_values(),
             _ => block.body = self.body(),
         }
@@ -169,6 +181,23 @@ impl Parser<'_> {
             self.bump();
         }
         Some(self.finish(block, start))
+    }
+
+    /// In SCL, passes over constants and labels. Its code may start without BEGIN.
+    fn skip_to_header_item(&mut self) -> bool {
+        for (opening, closing) in [("CONST", "END_CONST"), ("LABEL", "END_LABEL")].repeat(2) {
+            if self.eat_word(opening) {
+                self.skip_until(|parser| parser.at_word(closing) || parser.at_block_boundary());
+                self.eat_word(closing);
+            }
+        }
+        use TokenKind::{Colon, LeftBrace, Semicolon, Title};
+        let is_field =
+            FIELDS.iter().any(|word| self.at_word(word)) && !self.on_line(1, TokenKind::Assign);
+        [Colon, LeftBrace, Semicolon, Title].into_iter().any(|kind| self.at(kind))
+            || is_field
+            || FLAGS.iter().any(|word| self.at_word(word))
+            || self.keyword_among(&SECTIONS).is_some()
     }
 
     /// `FC 10`, `DB7`, `"Dose"` or `Dose`.
@@ -210,16 +239,15 @@ impl Parser<'_> {
         let start = self.span();
         if self.eat(TokenKind::Title) {
             self.eat(TokenKind::TitleText);
-        } else if self.eat(TokenKind::Semicolon) || is_data && self.eat(TokenKind::Colon) {
+        } else if self.eat_bare_title()
+            || self.eat(TokenKind::Semicolon)
+            || is_data && self.eat(TokenKind::Colon)
+        {
         } else if self.eat(TokenKind::Colon) {
             self.return_type(block, start)?;
         } else if self.at(TokenKind::LeftBrace) {
-            let is_optimised = |(name, value): &(&str, &str)| {
-                name.eq_ignore_ascii_case("S7_Optimized_Access")
-                    && value.eq_ignore_ascii_case("TRUE")
-            };
-            block.attributes.is_optimised |= self.attributes()?.iter().any(is_optimised);
-        } else if ["AUTHOR", "FAMILY", "NAME", "VERSION"].iter().any(|word| self.at_word(word))
+            self.block_attributes(&mut block.attributes)?;
+        } else if FIELDS.iter().any(|word| self.at_word(word))
             && (self.is_used_as_name() || self.on_line(1, TokenKind::Real))
         {
             self.free_text();
@@ -261,9 +289,24 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// `TITLE` with no `=`.
+    pub(super) fn eat_bare_title(&mut self) -> bool {
+        self.ahead(1).starts_line && self.eat_word("TITLE")
+    }
+
     /// Skips `AUTHOR : anything`, which ends with its line or at a keyword in capitals.
     fn free_text(&mut self) {
         self.position += 2;
+        // In `FAMILY : VAR`, a keyword that ends the line is the text, unless declarations follow it.
+        let starts_declaration = |parser: &Self| {
+            let is_field = FIELDS.iter().any(|word| parser.text_of(parser.ahead(1)) == *word);
+            !is_field && parser.on_line(2, TokenKind::Colon)
+                || parser.text_of(parser.ahead(1)) == "END_VAR"
+        };
+        let is_last = !self.token().starts_line && self.ahead(1).starts_line;
+        if is_last && self.keyword_among(&SECTIONS).is_some() && !starts_declaration(self) {
+            self.bump();
+        }
         self.skip_until(|parser| {
             let word = parser.spelling();
             let is_keyword =

@@ -8,7 +8,7 @@ use crate::syntax::ast::{Declaration, Initial, Name, Operand, OperandKind, Path,
 use crate::syntax::lexer::TokenKind;
 
 /// The types that only the S7-1200 and S7-1500 have.
-const NEWER_TYPES: [&str; 22] = [
+const NEWER_TYPES: [&str; 21] = [
     "SINT",
     "USINT",
     "UINT",
@@ -30,10 +30,9 @@ const NEWER_TYPES: [&str; 22] = [
     "HW_ANY",
     "REF_TO",
     "IEC_TIMER",
-    "IEC_COUNTER",
 ];
 
-impl<'a> Parser<'a> {
+impl Parser<'_> {
     /// Everything up to and including the `closing` keyword.
     pub(super) fn declarations(&mut self, closing: &str) -> Checked<Vec<Declaration>> {
         let mut declarations = Vec::new();
@@ -82,24 +81,6 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         Err(self.expected("`;`"))
-    }
-
-    /// An optional `{ name := 'value'; ... }`.
-    pub(super) fn attributes(&mut self) -> Checked<Vec<(&'a str, &'a str)>> {
-        let mut attributes = Vec::new();
-        if !self.eat(TokenKind::LeftBrace) {
-            return Ok(attributes);
-        }
-        while !self.eat(TokenKind::RightBrace) {
-            if self.at_block_boundary() || self.at(TokenKind::LeftBrace) {
-                return Err(self.expected("`}`"));
-            }
-            let name = self.bump();
-            if self.eat(TokenKind::Assign) && !self.at(TokenKind::RightBrace) {
-                attributes.push((name, self.bump().trim_matches('\'')));
-            }
-        }
-        Ok(attributes)
     }
 
     pub(super) fn type_name(&mut self) -> Checked<TypeName> {

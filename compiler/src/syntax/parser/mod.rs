@@ -2,13 +2,14 @@
 //!
 //! After an error it skips to the next statement or declaration, so one run reports them all.
 
+mod attributes;
 mod blocks;
 mod declarations;
 mod operands;
 mod pointers;
 mod statements;
 
-use stlc_runtime::data::BlockId;
+use stlc_runtime::data::{BlockId, BlockKind};
 
 use super::ast::{File, LanguageClues, Name};
 use super::lexer::{Token, TokenKind, tokenize};
@@ -17,6 +18,22 @@ use crate::limits;
 use crate::source::{FileId, Span};
 
 pub fn parse(file: FileId, text: &str, allows_test_instructions: bool) -> (File, Diagnostics) {
+    parse_as(file, text, allows_test_instructions, false)
+}
+
+/// The blocks of an SCL source without their code. Those whose declarations cannot be read are left out.
+pub fn parse_outlines(file: FileId, text: &str) -> File {
+    let (mut file, _) = parse_as(file, text, false, true);
+    file.blocks.retain(|block| !block.is_damaged && block.kind != BlockKind::Ob);
+    file
+}
+
+fn parse_as(
+    file: FileId,
+    text: &str,
+    allows_test_instructions: bool,
+    is_scl: bool,
+) -> (File, Diagnostics) {
     let tokens = tokenize(text);
     let mut parser = Parser {
         file,
@@ -26,6 +43,7 @@ pub fn parse(file: FileId, text: &str, allows_test_instructions: bool) -> (File,
         depth: 0,
         has_given_up: false,
         allows_test_instructions,
+        is_scl,
         languages: LanguageClues::default(),
         mentions: Vec::new(),
         diagnostics: Diagnostics::default(),
@@ -43,6 +61,7 @@ struct Parser<'a> {
     depth: usize,
     has_given_up: bool,
     allows_test_instructions: bool,
+    is_scl: bool,
     /// For the block that is being parsed.
     languages: LanguageClues,
     mentions: Vec<BlockId>,
@@ -125,7 +144,7 @@ impl<'a> Parser<'a> {
                 format!("the file ends where {what} should come"),
             ),
             Some(TokenKind::OpenComment) => {
-                Diagnostic::new(Code::Syntax, span, "this `(*` comment is never closed")
+                Diagnostic::new(Code::Syntax, span, "this comment is never closed")
             }
             Some(TokenKind::OpenQuote) => {
                 Diagnostic::new(Code::Syntax, span, "this quote is not closed on its line")

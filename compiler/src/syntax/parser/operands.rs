@@ -88,10 +88,7 @@ impl Parser<'_> {
                 return self.indirect(Some(name), name.width);
             }
             if let Some((mut name, offset)) = self.absolute()? {
-                if matches!(name.area, Area::Input | Area::Output)
-                    && name.width != Width::Bit
-                    && self.eat_peripheral_suffix()
-                {
+                if matches!(name.area, Area::Input | Area::Output) && self.eat_peripheral_suffix() {
                     name = AreaName {
                         area: Area::Peripheral,
                         is_output: name.area == Area::Output,

@@ -40,7 +40,8 @@ impl Parser<'_> {
             if let Some(network) = body.networks.last_mut() {
                 title.clone_into(&mut network.title);
             }
-        } else if !self.eat(TokenKind::Semicolon) {
+        } else if !self.eat(TokenKind::Semicolon) && !self.eat_bare_title() && !self.eat_call_mark()
+        {
             let meanings = self.mnemonic()?;
             let mnemonic = meanings.english.or(meanings.german).expect("a spelling has a meaning");
             let argument = self.argument(mnemonic)?;
@@ -52,6 +53,17 @@ impl Parser<'_> {
             body.statements.push(statement);
         }
         Ok(())
+    }
+
+    /// The editor puts `Call` and `End Call` around the expansion of a call that is out of date.
+    fn eat_call_mark(&mut self) -> bool {
+        let is_end =
+            self.at_word("END") && self.text_of(self.ahead(1)).eq_ignore_ascii_case("CALL");
+        let is_start = self.at_word("CALL")
+            && self.ahead(1).starts_line
+            && self.text_of(self.ahead(1)).eq_ignore_ascii_case("BLD");
+        self.position += if is_end { 2 } else { usize::from(is_start) };
+        is_end || is_start
     }
 
     /// In `x:= Q 0.0`, a label's colon and the instruction `=` have run together.
@@ -179,6 +191,7 @@ impl Parser<'_> {
             callee: self.operand()?,
             instance: None,
             value_type: None,
+            scratch_start: None,
             actuals: Vec::new(),
             pointers: Vec::new(),
         };
@@ -188,17 +201,24 @@ impl Parser<'_> {
                 self.eat(TokenKind::Comma);
             }
         }
+        // The editor's view has one on each line.
+        while self.at(TokenKind::PointerPrefix) {
+            call.pointers.push(self.operand()?);
+        }
         Ok(Argument::Call(Box::new(call)))
     }
 
     fn call(&mut self) -> Checked<Argument> {
         let callee = self.operand()?;
         let instance = if self.eat(TokenKind::Comma) { Some(self.operand()?) } else { None };
-        let value_type = self
-            .attributes()?
-            .into_iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case("value_type"));
-        let mut value_type = value_type.and_then(|(_, name)| Type::from_keyword(name));
+        let attributes = self.attributes()?;
+        let attribute = |wanted| {
+            attributes.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|pair| pair.1)
+        };
+        let mut value_type = attribute("value_type").and_then(Type::from_keyword);
+        let scratch_start = attribute("stlc_scratch")
+            .map(|text| self.byte_number(text, callee.span))
+            .transpose()?;
         let mut actuals = Vec::new();
         if self.eat(TokenKind::LeftParen) {
             self.parenthesised_actuals(&mut actuals)?;
@@ -218,13 +238,14 @@ impl Parser<'_> {
             callee,
             instance,
             value_type,
+            scratch_start,
             actuals,
             pointers: Vec::new(),
         })))
     }
 
     fn at_actual(&self) -> bool {
-        self.on_line(1, TokenKind::Assign)
+        self.on_line(1, TokenKind::Assign) || self.on_line(1, TokenKind::Arrow)
     }
 
     fn parenthesised_actuals(&mut self, actuals: &mut Vec<(Name, Operand)>) -> Checked<()> {
@@ -257,7 +278,9 @@ impl Parser<'_> {
     /// `None` for a parameter that is listed and left open.
     fn actual(&mut self) -> Checked<Option<(Name, Operand)>> {
         let name = self.name("a parameter's name").inspect_err(|_| _ = self.bump())?;
-        self.expect(TokenKind::Assign, "`:=`")?;
+        if !self.eat(TokenKind::Arrow) {
+            self.expect(TokenKind::Assign, "`:=`")?;
+        }
         if self.at_actual_end() || self.at(TokenKind::Semicolon) {
             return Ok(None);
         }
