@@ -1,0 +1,191 @@
+//! What one block's listing needs to know of the others.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use stlc_runtime::data::{BlockId, BlockKind, Section};
+use stlc_runtime::library::LibraryBlock;
+
+use super::{Symbols, Wishes};
+use crate::interface::{Declarations, Interface, Shape, Structure, built_in};
+use crate::mc7::{self, Operand};
+use crate::{Error, Flaw, Program};
+
+/// What the rest of a project counts on in an FB or FC that a source replaces.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Replacement {
+    pub id: BlockId,
+    /// One of the blocks that count on it.
+    pub user: BlockId,
+    /// The section and the bits of each variable that must come first, as they are.
+    pub variables: Vec<(Section, u32)>,
+    /// If not, nothing may follow them.
+    pub may_grow: bool,
+}
+
+pub(super) struct Directory<'a> {
+    program: &'a Program,
+    pub symbols: &'a Symbols,
+    pub wishes: &'a Wishes,
+    interfaces: BTreeMap<BlockId, Result<Interface, Flaw>>,
+}
+
+impl<'a> Directory<'a> {
+    pub fn new(program: &'a Program, symbols: &'a Symbols, wishes: &'a Wishes) -> Self {
+        let blocks = || program.blocks.par_iter();
+        let texts = blocks().map(|(&id, block)| {
+            (id, Declarations::parse(&symbols.code_page.decode(&block.declarations)))
+        });
+        let texts: BTreeMap<_, _> = texts.collect();
+        let interfaces = blocks().map(|(&id, block)| {
+            let mut interface = Interface::parse(&block.interface);
+            if let Ok(interface) = &mut interface {
+                interface.take_names(id, &texts);
+            }
+            (id, interface)
+        });
+        let stored = Self { program, symbols, wishes, interfaces: interfaces.collect() };
+        let current = stored.interfaces.par_iter().map(|(&id, interface)| {
+            (id, interface.clone().map(|interface| stored.with_current_templates(id, interface)))
+        });
+        Self { interfaces: current.collect(), ..stored }
+    }
+
+    /// Data that is declared by its FB has that FB's names and initial values, and not its own.
+    fn with_current_templates(&self, id: BlockId, mut interface: Interface) -> Interface {
+        if id.kind != BlockKind::Db {
+            self.update_instances(&mut interface.data);
+        } else if 8 * self.program.blocks[&id].contents.len() != interface.data.bits as usize {
+            interface = Interface {
+                template: None,
+                data: Structure::of_bytes(self.program.blocks[&id].contents.len()),
+                ..interface
+            };
+        } else if let Some(data) =
+            interface.template.and_then(|template| self.current(template, &interface.data))
+        {
+            interface.data = data;
+        } else {
+            interface.template.take_if(|template| {
+                !self.wishes.replaced.contains(template) || template.kind == BlockKind::Udt
+            });
+        }
+        interface
+    }
+
+    fn current(&self, template: BlockId, stored: &Structure) -> Option<Structure> {
+        let data = self
+            .data_of(template)
+            .filter(|data| template.kind.has_instance() && data.is_like(stored));
+        let mut data = data?.clone();
+        self.update_instances(&mut data);
+        Some(data)
+    }
+
+    fn update_instances(&self, data: &mut Structure) {
+        for member in &mut data.members {
+            if let Shape::Instance { of, is_current, data } = &mut member.shape
+                && self.program.blocks.get(of).is_none_or(|block| !block.is_code_version_1)
+                && let Some(current) = self.current(*of, data)
+            {
+                *data = current;
+                *is_current = true;
+            }
+        }
+    }
+
+    pub fn own_interface(&self, id: BlockId) -> Result<&Interface, Error> {
+        let block = &self.program.blocks[&id];
+        match &block.damage {
+            Some(damage) => Err(damage.clone()),
+            None => self.interfaces[&id].as_ref().map_err(|flaw| block.damaged(flaw.clone())),
+        }
+    }
+
+    /// Of a block that others can name the variables of.
+    fn interface(&self, id: BlockId) -> Option<&Interface> {
+        let block = self.program.blocks.get(&id).filter(|_| !self.wishes.replaced.contains(&id))?;
+        let is_usable =
+            block.damage.is_none() && (id.kind != BlockKind::Db || !block.is_unlinked());
+        self.interfaces[&id].as_ref().ok().filter(|_| is_usable)
+    }
+
+    pub fn data_of(&self, id: BlockId) -> Option<&Structure> {
+        match id.kind {
+            BlockKind::Sfc | BlockKind::Sfb if self.wishes.replaced.contains(&id) => None,
+            BlockKind::Sfc | BlockKind::Sfb => built_in(LibraryBlock::numbered(id)?),
+            _ => {
+                let is_replaced = |template: BlockId| self.wishes.replaced.contains(&template);
+                self.interface(id)
+                    .filter(|interface| !interface.template.is_some_and(is_replaced))
+                    .map(|it| &it.data)
+            }
+        }
+    }
+
+    pub fn is_instance_of(&self, db: u16, callee: BlockId) -> bool {
+        self.interface(BlockKind::Db.numbered(db))
+            .is_some_and(|interface| interface.template == Some(callee))
+    }
+
+    /// Whether its symbol would find a built-in block with the same variables, if it were missing.
+    pub fn has_built_in_twin(&self, id: BlockId) -> bool {
+        let twin = self.symbols.of_block(id).and_then(LibraryBlock::named).and_then(built_in);
+        twin.zip(self.data_of(id)).is_some_and(|(twin, own)| {
+            let mut pairs = twin.members.iter().zip(&own.members);
+            twin.is_like(own) && pairs.all(|(twin, own)| twin.name.eq_ignore_ascii_case(&own.name))
+        })
+    }
+
+    pub fn replacements(&self) -> Vec<Replacement> {
+        let mut found: BTreeMap<(BlockId, Reliance), BlockId> = BTreeMap::new();
+        let kept = self.interfaces.iter().filter(|(id, _)| !self.wishes.replaced.contains(id));
+        for (&user, interface) in kept.filter(|_| !self.wishes.replaced.is_empty()) {
+            let Ok(interface) = interface else { continue };
+            let called = self.callees(user, interface).into_iter().map(|id| (id, Reliance::Calls));
+            let owned = interface.template.map(|id| (id, Reliance::HoldsData));
+            let held = interface.data.members.iter().filter_map(|member| match member.shape {
+                Shape::Instance { of, .. } => Some((of, Reliance::Embeds)),
+                _ => None,
+            });
+            for key in
+                called.chain(owned).chain(held).filter(|(id, _)| self.wishes.replaced.contains(id))
+            {
+                found.entry(key).or_insert(user);
+            }
+        }
+        let describe = |((id, reliance), user): ((BlockId, Reliance), BlockId)| {
+            let members = self.interfaces.get(&id)?.as_ref().ok()?.data.members.iter();
+            let needed = members
+                .filter(|member| reliance != Reliance::Calls || member.section.is_parameter());
+            let variables = needed.map(|member| (member.section, member.shape.bits())).collect();
+            Some(Replacement {
+                id,
+                user,
+                variables,
+                may_grow: id.kind.has_instance() && reliance != Reliance::Embeds,
+            })
+        };
+        found.into_iter().filter_map(describe).collect()
+    }
+
+    fn callees(&self, id: BlockId, interface: &Interface) -> BTreeSet<BlockId> {
+        let parameters: Vec<_> = interface.data.parameters().map(|member| &member.shape).collect();
+        let code =
+            if id.kind == BlockKind::Db { &[][..] } else { &self.program.blocks[&id].contents };
+        let named = mc7::decode(code, &parameters).into_iter().flatten().filter_map(|it| match it
+            .operand
+        {
+            Operand::Numbered(callee) if callee.kind.is_callable() => Some(callee),
+            _ => None,
+        });
+        named.collect()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reliance {
+    Calls,
+    HoldsData,
+    Embeds,
+}
