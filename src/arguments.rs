@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use stlc_compiler::Options;
 use stlc_harness::runner;
 use stlc_project::Request;
+use stlc_project::step7::Choice;
 use stlc_runtime::data::{CodePage, Language, Micros};
 use stlc_runtime::settings::{Engine, Overrides};
 use stlc_runtime::{CpuConfig, Restart};
@@ -26,6 +27,9 @@ pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
 #[derive(Debug, Clone, Default, PartialEq, Args)]
 #[command(next_help_heading = "Compiling")]
 struct CompileArguments {
+    /// One of a project's programs, as `stlc inspect` lists them [default: the one with an OB 1]
+    #[arg(long, value_name = "NUMBER|NAME")]
+    program: Option<String>,
     /// What runs the program [default: native]
     #[arg(long, value_parser = one_of([("native", Engine::Native), ("bytecode", Engine::Bytecode)]))]
     engine: Option<Engine>,
@@ -107,7 +111,12 @@ impl SettingArguments {
             more_disabled_obs: cpu.disable_ob.clone(),
             ..Overrides::default()
         };
-        Request { paths: paths.to_vec(), toml: None, overrides }
+        Request {
+            paths: paths.to_vec(),
+            toml: None,
+            overrides,
+            program: compile.program.clone().map(Choice::from),
+        }
     }
 }
 

@@ -63,6 +63,7 @@ fn exit_code(error: &Error) -> u8 {
             WRONG_COMMAND_LINE
         }
         Error::Retain(RetainFileError::Output(OutputError::IsInput(_) | OutputError::Twice(_)))
+        | Error::InsideProject(..)
         | Error::NotAlone { .. }
         | Error::BuiltAlready { .. }
         | Error::RecordedOtherwise(_)

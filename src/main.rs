@@ -30,8 +30,10 @@ enum Command {
     Xref(commands::xref::Xref),
     /// Write an object file or bytecode, or show a stage of the compiler
     Build(commands::build::Build),
-    /// Show the blocks, tags and sizes of a built file, and disassemble bytecode
+    /// List a STEP 7 project's programs, or show what a built file holds
     Inspect(commands::inspect::Inspect),
+    /// Write a STEP 7 project's program as STL sources
+    Export(commands::export::Export),
     /// Run scan cycles in virtual time
     Run(commands::run::Run),
     /// Run the .tat test files
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         Command::Xref(command) => command.execute(),
         Command::Build(command) => command.execute(),
         Command::Inspect(command) => command.execute(),
+        Command::Export(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Test(command) => command.execute(),
         Command::Diff(command) => command.execute(),

@@ -49,6 +49,17 @@ pub fn warn_of(survived: Option<&SurvivedErrors>) {
     }
 }
 
+pub fn warn_of_unavailable_blocks(cpu: &Cpu) {
+    let called: Vec<String> =
+        cpu.unavailable_blocks().map(|block| format!("{} ({})", block.id, block.name)).collect();
+    if !called.is_empty() {
+        note(&format!(
+            "warning: these system blocks answered \"not available\": {}",
+            called.join(", ")
+        ));
+    }
+}
+
 pub fn explanation(Explanation { traced, block, scan, calls }: &Explanation) -> String {
     let image = traced.image();
     let block = &image[*block];

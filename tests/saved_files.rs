@@ -73,7 +73,7 @@ fn what_is_not_compiled_is_named() {
     let folder = Folder::new().with("p.awl", "SET; = Q 0.0").with("valve.scl", "FUNCTION FC1");
     folder.stlc("run . --cycles 1").exits(0).says("valve.scl");
     let project = Folder::new().with("Plant.s7p", "").with("s7asrcom/1/old.awl", "SET; = Q 0.0");
-    project.stlc("run . --cycles 1").exits(1).says("E007");
+    project.stlc("run . --cycles 1").exits(1).says("S7RESOFF.DBF is missing");
 }
 
 fn with_inputs(csv: &str) -> common::Ran {

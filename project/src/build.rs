@@ -40,8 +40,7 @@ pub fn build(
     let mut outputs = workspace.outputs([]);
     let output = outputs.claim(output, FileKind::Built)?;
     let header = outputs.claim_if_named(header, FileKind::Header)?;
-    let bytes = workspace.stage(stlc_compiler::compile)?;
-    host.compiled(workspace.findings());
+    let (bytes, _) = workspace.compile(host)?;
     output.replace(&bytes)?;
     if let Some(header) = header {
         let (image, _) = Program::inspect(&bytes)?;

@@ -16,6 +16,7 @@ use stlc_runtime::settings::CompileKey;
 use stlc_runtime::{AccessError, ConfigError, Halt, LoadError, TagError};
 
 use crate::bench::BaselineError;
+use crate::step7::Overview;
 use crate::{Findings, Warnings};
 
 #[derive(Debug, thiserror::Error)]
@@ -74,6 +75,19 @@ pub enum Error {
     #[error("cannot read {}: {}", .0.display(), .1)]
     Unreadable(PathBuf, io::Error),
 
+    #[error("{doubt}: choose one with `--program`, or with `program` in stlc.toml\n{overview}")]
+    WhichProgram { doubt: String, overview: Overview },
+    #[error("--explain: {0} is protected, so its code is not shown")]
+    ProtectedBlock(String),
+    #[error("{} lies in the STEP 7 project {}, which is only read", .0.display(), .1.display())]
+    InsideProject(PathBuf, PathBuf),
+    #[error("{} is not as an export wrote it, and would be lost: move it, or export to another folder", .0.display())]
+    EditedExport(PathBuf),
+    #[error("cannot write {}: {}", .0.display(), .1)]
+    Unwritable(PathBuf, io::Error),
+
+    #[error(transparent)]
+    Step7(#[from] stlc_step7::Error),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]

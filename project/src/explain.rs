@@ -37,6 +37,9 @@ impl Explainer {
         let traced = loaded.build_traced("--explain")?;
         let block = traced.image().block_named(&question.block);
         let block = block.ok_or_else(|| Error::UnknownBlock(question.block.clone()))?;
+        if traced.image()[block].is_protected {
+            return Err(Error::ProtectedBlock(traced.image()[block].to_string()));
+        }
         Ok(Self { traced, fast: loaded.program.clone(), block, scan: question.scan, view: None })
     }
 

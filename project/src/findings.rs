@@ -16,7 +16,7 @@ pub enum Warnings {
 
 /// These say that part of the program is not running, which no one should have to ask for.
 fn is_urgent(code: Code) -> bool {
-    matches!(code, Code::NeverRuns | Code::Stubbed | Code::NotCompiled)
+    matches!(code, Code::NeverRuns | Code::Stubbed | Code::NotCompiled | Code::UnreachedError)
 }
 
 fn count(number: usize, noun: &str) -> String {

@@ -108,7 +108,7 @@ fn accessors(table: &TagTable) -> Vec<Accessor> {
             SymbolTarget::Block(id) if id.kind == BlockKind::Db => {
                 table.data_block_types.get(&id.number).copied()
             }
-            SymbolTarget::Block(_) => None,
+            SymbolTarget::Block(_) | SymbolTarget::Constant(..) => None,
             SymbolTarget::Memory(_, ty) => Some(ty.into()),
         };
         if let Some(ty) = ty {

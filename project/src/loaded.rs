@@ -29,11 +29,7 @@ impl Workspace {
             host.tell("note: there is no native loader for this machine, so the bytecode engine runs the program");
             self.options.target = Target::Bytecode;
         }
-        let (bytes, checked) = self.stage(|project, options| {
-            let checked = stlc_compiler::check(project, options)?;
-            Ok((stlc_compiler::build(project, &checked, options)?, checked))
-        })?;
-        host.compiled(self.findings());
+        let (bytes, checked) = self.compile(host)?;
         let program = Program::load(&bytes)?;
         Ok(Loaded { program, workspace: self, checked: Some(checked), traced: OnceLock::new() })
     }

@@ -4,26 +4,30 @@ use std::path::{Path, PathBuf};
 
 use stlc_compiler::diagnostic::{Checked, Code, Diagnostic};
 use stlc_compiler::source::{Project, read_text};
-use stlc_compiler::{Options, sema};
+use stlc_compiler::{Options, Reach, sema};
 use stlc_harness::files::Outputs;
 use stlc_runtime::Program;
 use stlc_runtime::data::CodePage;
 use stlc_runtime::settings::{CompileSettings, Overrides, Settings};
 
+use crate::gather::Gathered;
 use crate::settings::{HostSettings, Layer, Layers, SettingsFile, is_settings_file};
+use crate::step7::{self, Choice, Compiled, Joined};
 use crate::test::is_test_file;
 use crate::threads::in_parallel;
-use crate::{Error, Findings, wildcards};
+use crate::{Error, Findings, Host, wildcards};
 
 /// What a user asks to have opened.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
-    /// Sources, symbol tables, folders, an `stlc.toml`, or a built file. They may have wildcards.
+    /// STEP 7 projects, sources, symbol tables, folders, an `stlc.toml`, or a built file. They may have wildcards.
     pub paths: Vec<PathBuf>,
     /// Settings in the words of `stlc.toml`, which win over that file.
     pub toml: Option<String>,
     /// These win over all others.
     pub overrides: Overrides,
+    /// Which of a STEP 7 project's programs is meant.
+    pub program: Option<Choice>,
 }
 
 #[derive(Debug)]
@@ -35,6 +39,7 @@ pub struct Workspace {
     pub(crate) built: Option<Program>,
     /// The request's, with their wildcards expanded.
     pub(crate) paths: Vec<PathBuf>,
+    pub(crate) joined: Joined,
 }
 
 impl Workspace {
@@ -74,6 +79,21 @@ impl Workspace {
             layers.0.push(Layer::read(&mut project, "<arguments>".to_owned(), text.clone(), false));
         }
 
+        let (mut gathered, mut compiled) = (Gathered::default(), None);
+        if built.is_none() && !layers.have_mistakes() {
+            gathered = Gathered::of(&wildcards::expand(&sources)?, &mut project.diagnostics)?;
+            let choice = request.program.as_ref().or(layers.program());
+            let encoding = encoding.or(recorded.and_then(|it| it.encoding)).or(layers.encoding());
+            compiled = Compiled::open(&gathered, choice, encoding, &mut project.diagnostics)?;
+        }
+        if let Some(compiled) = &compiled {
+            let hardware = compiled.hardware_settings();
+            layers.0.insert(
+                0,
+                Layer::read(&mut project, "<hardware configuration>".to_owned(), hardware, true),
+            );
+        }
+
         layers.apply(&mut settings, &project);
         if let Some(recorded) = recorded.filter(|_| built.is_none()) {
             settings.compile = as_recorded(settings.compile, recorded);
@@ -97,12 +117,20 @@ impl Workspace {
         project.encoding = settings.compile.encoding;
         if built.is_none() {
             layers.add_symbols(&settings, &mut project);
-            project.load(&wildcards::expand(&sources)?);
+            project.load(&gathered.files);
         }
+        let allows_tests = settings.compile.test_instructions;
+        let joined = match compiled {
+            Some(compiled) => in_parallel(|| compiled.join(&mut project, allows_tests))?,
+            None => Joined::default(),
+        };
         let host = layers.host_settings();
-        let options =
-            Options { allowed_warnings: host.allowed_warnings.clone(), ..Options::of(settings) };
-        Ok(Self { project, options, host, built: built.map(|(_, program)| program), paths })
+        let options = Options {
+            allowed_warnings: host.allowed_warnings.clone(),
+            reach: Reach::Obs,
+            ..Options::of(settings)
+        };
+        Ok(Self { project, options, host, built: built.map(|(_, program)| program), paths, joined })
     }
 
     pub fn findings(&self) -> Findings<'_> {
@@ -133,7 +161,40 @@ impl Workspace {
 
     pub fn checked_program(&mut self) -> Result<sema::Program, Error> {
         self.require_sources("this command")?;
-        self.stage(stlc_compiler::check)
+        self.options.reach = Reach::Everything;
+        self.check_reached()
+    }
+
+    /// An error counts only where the options say that a run can come.
+    pub(crate) fn check_reached(&mut self) -> Result<sema::Program, Error> {
+        let replacements = self.joined.replacements.clone();
+        self.stage(|project, options| {
+            let program = stlc_compiler::check(project, options)?;
+            step7::require_fit(&replacements, &program, project)?;
+            Ok(program)
+        })
+    }
+
+    /// Checks and builds, and tells the host what there is to say.
+    pub(crate) fn compile(&mut self, host: &dyn Host) -> Result<(Vec<u8>, sema::Program), Error> {
+        let checked = self.check_reached()?;
+        let bytes =
+            self.stage(|project, options| stlc_compiler::build(project, &checked, options))?;
+        host.compiled(self.findings());
+        if let Some(note) = self.replaced_blocks() {
+            host.tell(note);
+        }
+        Ok((bytes, checked))
+    }
+
+    /// What a STEP 7 project's hardware configuration says, as lines of `stlc.toml`.
+    pub fn hardware(&self) -> &str {
+        &self.joined.hardware
+    }
+
+    /// A sentence, if sources replace blocks of a STEP 7 project.
+    pub fn replaced_blocks(&self) -> Option<&str> {
+        self.joined.replaced.as_deref()
     }
 
     pub(crate) fn require_sources(&self, feature: &'static str) -> Result<(), Error> {

@@ -116,8 +116,12 @@ impl Plc {
             engine: bytecode.then_some(Engine::Bytecode),
             ..Overrides::default()
         };
-        let request =
-            Request { paths, toml: settings.map(settings::to_toml).transpose()?, overrides };
+        let request = Request {
+            paths,
+            toml: settings.map(settings::to_toml).transpose()?,
+            overrides,
+            program: None,
+        };
         let loaded = py.detach(|| Workspace::open(&request)?.load(&())).map_err(load_error)?;
         let mut plc = Self {
             cpu: loaded.cpu().map_err(load_error)?,

@@ -13,7 +13,7 @@ use crate::{bench_text, histogram, run_text};
 
 #[derive(Debug, Args)]
 pub struct Bench {
-    /// Sources, symbol tables, folders of them, an stlc.toml, or a built file
+    /// A STEP 7 project, sources, symbol tables, folders of them, an stlc.toml, or a built file
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Time this many scans

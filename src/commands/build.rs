@@ -13,7 +13,7 @@ use crate::terminal::print;
 
 #[derive(Debug, Args)]
 pub struct Build {
-    /// Sources, symbol tables, folders of them, or an stlc.toml
+    /// A STEP 7 project, sources, symbol tables, folders of them, or an stlc.toml
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The file to write

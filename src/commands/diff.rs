@@ -14,10 +14,12 @@ const VERSIONS: [&str; 2] = ["old", "new"];
 
 #[derive(Debug, Args)]
 pub struct Diff {
-    /// A source, a folder, an stlc.toml or a built file
+    /// A STEP 7 project, a source, a folder, an stlc.toml or a built file
     old: PathBuf,
     /// The same for the other version
     new: PathBuf,
+    /// Sources that join the other version, such as a changed block beside its project
+    more: Vec<PathBuf>,
     #[command(flatten)]
     length: Length,
     /// Recorded inputs
@@ -41,7 +43,8 @@ impl Diff {
             seed: self.seed,
             save: self.save,
         };
-        let requests = [self.old, self.new].map(|path| self.settings.request(&[path]));
+        let new = [vec![self.new], self.more].concat();
+        let requests = [vec![self.old], new].map(|paths| self.settings.request(&paths));
         let comparison = diff(requests.each_ref(), &options, &Console::new())?;
         print(&render(&comparison))?;
         comparison.ending?;

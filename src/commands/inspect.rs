@@ -4,21 +4,35 @@ use std::path::PathBuf;
 
 use clap::Args;
 use stlc_project::build::{Contents, inspect};
+use stlc_project::step7::overview;
 use stlc_runtime::SymbolTarget;
 use stlc_runtime::bytecode::{Function, Instruction, Place, Source};
 use stlc_runtime::image::Image;
 
-use crate::failure::Outcome;
-use crate::terminal::{count, print, table};
+use crate::failure::{Failure, Outcome};
+use crate::terminal::{count, print, print_json, table};
 
 #[derive(Debug, Args)]
 pub struct Inspect {
-    /// An object file for any target, or bytecode
+    /// A STEP 7 project or an archive of one, an object file for any target, or bytecode
+    #[arg(value_name = "PATH")]
     file: PathBuf,
+    /// Print a project's programs as JSON
+    #[arg(long)]
+    json: bool,
 }
 
 impl Inspect {
     pub fn execute(self) -> Outcome {
+        match overview(&self.file)? {
+            Some(overview) if self.json => print_json(serde_json::to_value(overview)),
+            Some(overview) => print(&format!("{overview}\n")),
+            None if self.json => Err(Failure::Usage("`--json` is for a STEP 7 project")),
+            None => self.show_built_file(),
+        }
+    }
+
+    fn show_built_file(self) -> Outcome {
         let Contents { bytes, image, functions } = inspect(&self.file)?;
         let extensions = if image.needs_avx2 { " with AVX2" } else { "" };
         let kind = image.native.as_ref().map_or("Bytecode".to_owned(), |(target, _)| {
@@ -30,6 +44,10 @@ impl Inspect {
             count(image.layout.size(), "byte")
         );
         print(&(heading + &settings(&image) + &contents(&image)))?;
+        // Inlining can put a protected block's code into any function.
+        if image.blocks.iter().any(|block| block.is_protected) {
+            return Ok(());
+        }
         functions
             .iter()
             .enumerate()
@@ -71,6 +89,9 @@ fn contents(image: &Image) -> String {
             [symbol.name.clone(), address.to_string(), ty.name().to_owned()]
         }
         SymbolTarget::Block(id) => [symbol.name.clone(), id.to_string(), String::new()],
+        SymbolTarget::Constant(ty, _) => {
+            [symbol.name.clone(), "constant".to_owned(), ty.name().to_owned()]
+        }
     });
     let sizes = sizes.map(|(area, size)| format!("{area} {size}")).join(", ");
     format!(

@@ -19,7 +19,7 @@ const TABLE_ROWS: usize = 32;
 
 #[derive(Debug, Args)]
 pub struct Run {
-    /// Sources, symbol tables, folders of them, an stlc.toml, or a built file
+    /// A STEP 7 project, sources, symbol tables, folders of them, an stlc.toml, or a built file
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -68,6 +68,7 @@ impl Run {
         }
         print(&run_text::diagnostic_buffer(&run.cpu))?;
         run_text::warn_of(run.cpu.survived_errors().as_ref());
+        run_text::warn_of_unavailable_blocks(&run.cpu);
         Ok(run.ending?)
     }
 

@@ -22,7 +22,7 @@ const GRACE: Duration = Duration::from_millis(4500);
 
 #[derive(Debug, Args)]
 pub struct Serve {
-    /// Sources, symbol tables, folders of them, an stlc.toml, or a built file
+    /// A STEP 7 project, sources, symbol tables, folders of them, an stlc.toml, or a built file
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Serve S7comm on this port of 127.0.0.1, or on this IP address and port
@@ -100,6 +100,7 @@ impl Serve {
             serve(&self.settings.request(&self.paths), &options, &Console::with_grace(GRACE))?;
         if self.json { print_json(Ok(to_json(&served))) } else { print(&summary(&served)) }?;
         run_text::warn_of(served.cpu.survived_errors().as_ref());
+        run_text::warn_of_unavailable_blocks(&served.cpu);
         match served {
             Served { failure: Some(error), .. } => Err(error.into()),
             Served { halt: Some(halt), .. } => Err(halt.into()),

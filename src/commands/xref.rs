@@ -16,7 +16,7 @@ const DEEPEST_INDENT: usize = 32;
 
 #[derive(Debug, Args)]
 pub struct Xref {
-    /// Sources, symbol tables, folders of them, or an stlc.toml
+    /// A STEP 7 project, sources, symbol tables, folders of them, or an stlc.toml
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]

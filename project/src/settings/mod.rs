@@ -10,11 +10,13 @@ use stlc_compiler::diagnostic::Code;
 use stlc_compiler::source::{FileId, Project, Span};
 use stlc_harness::estimate::CpuTimes;
 use stlc_hil::modbus::Module;
+use stlc_runtime::data::CodePage;
 use stlc_runtime::settings::{Document, FromText, Overrides, Parsed, Settings};
 
 pub(crate) use finding::{SettingsFile, is_settings_file};
 
 use crate::Error;
+use crate::step7::Choice;
 
 /// The settings that the runtime does not know.
 #[derive(Debug, Default)]
@@ -41,6 +43,7 @@ pub(crate) struct Layer {
     is_on_disk: bool,
     pub overrides: Overrides,
     pub sources: Option<Vec<PathBuf>>,
+    program: Option<Choice>,
     allowed_warnings: Option<Vec<Parsed<Warning>>>,
     /// Each with its position in the text's list.
     remote_io: Option<Vec<(usize, Module)>>,
@@ -57,6 +60,7 @@ impl Layer {
             is_on_disk,
             overrides: Overrides::take_from(&mut document),
             sources: document.take("sources"),
+            program: document.take("program"),
             allowed_warnings: document.take("allow"),
             remote_io: document.take_elements("remote-io"),
             cpus: document.take_entries("cpu"),
@@ -107,6 +111,18 @@ impl Layers {
             }
         }
         settings.host_tables = tables.to_string();
+    }
+
+    pub fn program(&self) -> Option<&Choice> {
+        self.0.iter().rev().find_map(|layer| layer.program.as_ref())
+    }
+
+    pub fn encoding(&self) -> Option<CodePage> {
+        self.0.iter().rev().find_map(|layer| layer.overrides.encoding)
+    }
+
+    pub fn have_mistakes(&self) -> bool {
+        self.0.iter().any(|layer| !layer.mistakes.is_empty())
     }
 
     fn remote_io(&self) -> &[(usize, Module)] {

@@ -82,6 +82,9 @@ fn prepare(
         workspace.require_sources("a test of one block")?;
     }
     workspace.options.drivers.clone_from(&suite.drivers);
+    if suite.cases.iter().all(|case| case.unit.is_some()) {
+        workspace.options.reach = stlc_compiler::Reach::Drivers;
+    }
     workspace.options.counts = options.lcov.is_some() || options.html.is_some();
     let loaded = workspace.load(host)?;
     if suite.cases.iter().any(|case| case.unit.is_none()) {

@@ -1,0 +1,66 @@
+//! Sorts paths into sources and the places that hold compiled blocks.
+
+use std::path::PathBuf;
+
+use stlc_compiler::diagnostic::{Code, Diagnostic, Diagnostics};
+use stlc_compiler::source::{FoundFile, discover, files_below};
+use stlc_step7::Place;
+
+use crate::Error;
+
+#[derive(Debug, Default)]
+pub(crate) struct Gathered {
+    pub files: Vec<FoundFile>,
+    /// Each is one of the paths.
+    pub named_places: Vec<Place>,
+    /// Each lies somewhere below one of the paths.
+    pub found_places: Vec<Place>,
+}
+
+impl Gathered {
+    pub fn of(paths: &[PathBuf], diagnostics: &mut Diagnostics) -> Result<Self, Error> {
+        let mut gathered = Self::default();
+        let (mut named, mut in_folders) = (Vec::new(), Vec::new());
+        for path in paths {
+            if path.is_dir() {
+                in_folders.extend(gathered.add_folder(path, diagnostics));
+            } else if let Some(place) = Place::of_named(path)? {
+                gathered.named_places.push(place);
+            } else {
+                named.push(path.clone());
+            }
+        }
+        gathered.files = discover(&named, &in_folders, diagnostics);
+        if !gathered.has_sources() && gathered.places().is_empty() {
+            if let Some(obstacle) = Place::obstacle_among(&in_folders) {
+                return Err(obstacle.into());
+            }
+            let message = "there is no STL source here: expected a STEP 7 project, or .awl, .stl, .db or .udt files";
+            diagnostics.report(Diagnostic::general(Code::NoSource, message));
+        }
+        Ok(gathered)
+    }
+
+    /// Gives the files that belong to no project. A project's own sources can be older than its blocks.
+    fn add_folder(&mut self, folder: &PathBuf, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+        let mut files = files_below(folder, diagnostics);
+        for place in Place::among(&files) {
+            files.retain(|file| !file.starts_with(place.path()));
+            let is_named = place.path() == folder;
+            if is_named { &mut self.named_places } else { &mut self.found_places }.push(place);
+        }
+        files
+    }
+
+    pub fn has_sources(&self) -> bool {
+        self.files.iter().any(FoundFile::is_source)
+    }
+
+    /// In an order that does not depend on that of the paths.
+    pub fn places(&self) -> Vec<Place> {
+        let mut places = [&self.named_places[..], &self.found_places].concat();
+        places.sort();
+        places.dedup();
+        places
+    }
+}

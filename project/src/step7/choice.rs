@@ -1,0 +1,152 @@
+//! The programs of a project, and the choice of one.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use stlc_compiler::diagnostic::Diagnostics;
+use stlc_step7::{Catalog, Entry, Place};
+
+use crate::Error;
+use crate::gather::Gathered;
+
+/// A program's number or its name.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(untagged, expecting = "expected a program's number or its name")]
+pub enum Choice {
+    Number(u32),
+    Name(String),
+}
+
+impl From<String> for Choice {
+    fn from(text: String) -> Self {
+        text.parse().map_or(Self::Name(text), Self::Number)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Overview {
+    pub programs: Vec<ProgramRow>,
+    /// Why a project's list of programs cannot be read.
+    pub errors: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ProgramRow {
+    pub number: u32,
+    pub name: String,
+    pub project: Option<String>,
+    pub station: Option<String>,
+    pub cpu: Option<String>,
+    pub order_number: Option<String>,
+    /// How many there are of each kind.
+    pub blocks: BTreeMap<String, usize>,
+    /// How many blocks are written in each.
+    pub languages: BTreeMap<&'static str, usize>,
+    /// Why its blocks cannot be read.
+    pub error: Option<String>,
+}
+
+/// `None` if the path is a file that is no project.
+pub fn overview(path: &Path) -> Result<Option<Overview>, Error> {
+    let places = match path.is_dir() {
+        true => Gathered::of(&[path.to_owned()], &mut Diagnostics::default())?.places(),
+        false => Vec::from_iter(Place::of_named(path)?),
+    };
+    match places.is_empty() {
+        true if path.is_dir() => {
+            Err(stlc_step7::Error::NoProject(path.display().to_string()).into())
+        }
+        true => Ok(None),
+        false => Ok(Some(Overview::of(&Catalog::open(&places)?))),
+    }
+}
+
+impl Overview {
+    fn of(catalog: &Catalog) -> Self {
+        let programs = catalog.entries.iter().map(ProgramRow::of).collect();
+        Self { programs, errors: catalog.failures.iter().map(ToString::to_string).collect() }
+    }
+}
+
+impl ProgramRow {
+    fn of(entry: &Entry) -> Self {
+        let summary = entry.summary();
+        let (mut blocks, mut languages) = (BTreeMap::new(), BTreeMap::new());
+        for (id, language) in summary.blocks.iter().flatten() {
+            *blocks.entry(id.kind.to_string()).or_default() += 1;
+            if let Some(name) = language.name() {
+                *languages.entry(name).or_default() += 1;
+            }
+        }
+        Self {
+            number: summary.number,
+            name: summary.name,
+            project: summary.project,
+            station: summary.station,
+            cpu: summary.cpu,
+            order_number: summary.order_number,
+            blocks,
+            languages,
+            error: summary.blocks.err().map(|error| error.to_string()),
+        }
+    }
+}
+
+fn counts(counts: &BTreeMap<impl fmt::Display, usize>) -> String {
+    counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
+}
+
+impl fmt::Display for ProgramRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let owners = [&self.project, &self.station, &self.cpu].into_iter().flatten();
+        let path: Vec<&str> = owners.chain([&self.name]).map(String::as_str).collect();
+        write!(
+            f,
+            "{:>5}  {}\n       ",
+            self.number,
+            path.join(" / ").replace(char::is_control, " ")
+        )?;
+        match &self.error {
+            Some(error) => write!(f, "error: {error}"),
+            None if self.blocks.is_empty() => write!(f, "no blocks"),
+            None if self.languages.is_empty() => write!(f, "{}", counts(&self.blocks)),
+            None => write!(f, "{} ({})", counts(&self.blocks), counts(&self.languages)),
+        }
+    }
+}
+
+impl fmt::Display for Overview {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let errors = self.errors.iter().map(|error| format!("error: {error}"));
+        let lines: Vec<String> =
+            self.programs.iter().map(ToString::to_string).chain(errors).collect();
+        f.write_str(
+            if lines.is_empty() { "There are no programs.".to_owned() } else { lines.join("\n") }
+                .as_str(),
+        )
+    }
+}
+
+pub(super) fn choose<'c>(
+    catalog: &'c Catalog,
+    choice: Option<&Choice>,
+) -> Result<&'c Entry, Error> {
+    let is_meant = |entry: &&Entry| match choice {
+        Some(Choice::Number(number)) => entry.number == *number,
+        Some(Choice::Name(name)) => entry.name.to_lowercase() == name.to_lowercase(),
+        // One that cannot be read may be the one that has an OB 1.
+        None => catalog.entries.len() == 1 || entry.has_main().unwrap_or(true),
+    };
+    let meant: Vec<&Entry> = catalog.entries.iter().filter(is_meant).collect();
+    let doubt = match (&meant[..], choice) {
+        ([entry], _) => return Ok(entry),
+        ([], None) => "no program has an OB 1".to_owned(),
+        (_, None) => "several programs have an OB 1".to_owned(),
+        ([], Some(Choice::Number(number))) => format!("there is no program {number}"),
+        ([], Some(Choice::Name(name))) => format!("there is no program `{name}`"),
+        (_, Some(_)) => "several programs have that name".to_owned(),
+    };
+    Err(Error::WhichProgram { doubt, overview: Overview::of(catalog) })
+}

@@ -1,0 +1,109 @@
+//! A STEP 7 project's program: which one is meant, and how it joins the sources beside it.
+
+mod choice;
+pub mod export;
+mod hardware;
+mod replacing;
+
+use stlc_compiler::diagnostic::{Code, Diagnostic, Diagnostics};
+use stlc_compiler::source::{Decoded, Project, detect_code_page};
+use stlc_runtime::data::CodePage;
+use stlc_step7::{Catalog, Listings, Place, Program, Replacement, Symbols, Wishes};
+
+pub use choice::{Choice, Overview, ProgramRow, overview};
+pub(crate) use replacing::require_fit;
+
+use crate::Error;
+use crate::gather::Gathered;
+use crate::threads::in_parallel;
+
+/// One program, read and not yet decoded.
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub program: Program,
+    pub symbols: Symbols,
+    pub places: Vec<Place>,
+}
+
+/// What became of a program that has joined a [`Project`].
+#[derive(Debug, Default)]
+pub(crate) struct Joined {
+    /// The hardware configuration, in the words of `stlc.toml`.
+    pub hardware: String,
+    pub replaced: Option<String>,
+    pub replacements: Vec<Replacement>,
+}
+
+impl Compiled {
+    /// `None` if the paths hold no project, or hold one only beside a whole program in sources.
+    pub fn open(
+        gathered: &Gathered,
+        choice: Option<&Choice>,
+        encoding: Option<CodePage>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Self>, Error> {
+        let places = gathered.places();
+        if places.is_empty() {
+            return Ok(None);
+        }
+        let is_asked_for = !gathered.named_places.is_empty() || choice.is_some();
+        if !is_asked_for && in_parallel(|| replacing::have_main(&gathered.files, encoding))? {
+            for place in &places {
+                let message = format!(
+                    "{} is not used, since the sources beside it have an OB 1",
+                    place.path().display()
+                );
+                let help = "name it to run its compiled blocks";
+                diagnostics.report(Diagnostic::general(Code::NotCompiled, message).help(help));
+            }
+            return Ok(None);
+        }
+        Self::of_places(places, choice, encoding, diagnostics).map(Some)
+    }
+
+    fn of_places(
+        places: Vec<Place>,
+        choice: Option<&Choice>,
+        encoding: Option<CodePage>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Error> {
+        let catalog = Catalog::open(&places)?;
+        let program = choice::choose(&catalog, choice)?.read()?;
+        for lack in catalog.failures.iter().chain(&program.missing) {
+            diagnostics.report(Diagnostic::general(Code::NotCompiled, lack.to_string()));
+        }
+        let detected = || {
+            let texts: Vec<Vec<u8>> = program.texts().collect();
+            detect_code_page(texts.iter().map(Vec::as_slice))
+        };
+        let code_page = CodePage::of_files(encoding.or(program.code_page).or_else(detected));
+        let symbols = Symbols::of(&program, code_page);
+        Ok(Self { program, symbols, places })
+    }
+
+    pub fn hardware_settings(&self) -> String {
+        hardware::as_toml(&self.program)
+    }
+
+    /// Adds every block but those that the project's sources define already.
+    pub fn join(self, project: &mut Project, allows_tests: bool) -> Joined {
+        if let Some(table) = self.symbols.table() {
+            project.add_symbol_table(export::SYMBOLS.to_owned(), table);
+        }
+        project.encoding.get_or_insert(self.symbols.code_page);
+        let mut replaced = replacing::defined_blocks(project, allows_tests);
+        replaced.retain(|id| self.program.blocks.contains_key(id));
+        let names: Vec<String> = replaced.iter().map(ToString::to_string).collect();
+        let wishes = Wishes { replaced, ..Wishes::default() };
+        let Listings { blocks, replacements } = Listings::of(&self.program, &self.symbols, &wishes);
+        for listing in blocks {
+            let name = listing.file_name();
+            let decoded = Decoded { places: listing.places, is_protected: listing.is_protected };
+            project.add_decoded(name, listing.text, decoded);
+        }
+        project.paths.extend(self.places.iter().map(|place| place.path().to_owned()));
+        let replaced = (!names.is_empty())
+            .then(|| format!("note: sources replace the project's {}", names.join(", ")));
+        Joined { hardware: self.hardware_settings(), replaced, replacements }
+    }
+}
