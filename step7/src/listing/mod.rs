@@ -122,7 +122,7 @@ fn list(id: BlockId, block: &Block, directory: &Directory) -> Listing {
     let damage = body.as_ref().err().cloned().filter(|_| obstacle.is_none() || !is_code);
     let (text, places) = match (body, &damage) {
         (Ok(Some(body)), _) => enclose(id, known, &remarks, body, directory),
-        (_, Some(damage)) => outline("stlc_error", damage.to_string()),
+        (_, Some(damage)) => outline("stlc_error", format!("{id}: {damage}")),
         _ => outline("stlc_withheld", obstacle.unwrap_or_default().to_owned()),
     };
     let is_protected = block.is_protected && is_code;

@@ -1,0 +1,188 @@
+//! STEP 7 projects, from a writer of our own.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod writer;
+
+use common::Folder;
+use writer::{Block, DB, FC, Files, OB};
+
+/// `UC FC 1`
+const CALL: &str = "3D01 700B 0002 6500";
+/// `OPN DB 1; L DBW 0; L 4660; +I; T DBW 0`
+const COUNT: &str = "2001 7E42 0000 3003 1234 7900 7E46 0000 6500";
+
+fn blocks() -> Vec<Block> {
+    let data = Block::new(DB, 1, "0007").with("0504", "STRUCT\r\n count : INT ;\r\n END_STRUCT ;");
+    vec![Block::new(OB, 1, CALL), Block::new(FC, 1, COUNT), data]
+}
+
+fn plant() -> Files {
+    writer::project(&[("Spare", vec![Block::new(FC, 9, "6500")]), ("Line", blocks())])
+}
+
+fn zipped(files: &Files) -> Folder {
+    Folder::new().with("plant.zip", writer::archive(files))
+}
+
+fn unpacked(files: &Files, spell: fn(&str) -> String) -> Folder {
+    files.iter().fold(Folder::new(), |folder, (name, bytes)| {
+        folder.with(&format!("a/b/{}", spell(name)), bytes)
+    })
+}
+
+#[test]
+fn every_form_of_a_project_runs_from_its_actual_values() {
+    let card: Vec<u8> = blocks().iter().flat_map(Block::container).collect();
+    let forms = [
+        (zipped(&plant()), "plant.zip"),
+        (zipped(&plant()), "."),
+        (unpacked(&plant(), str::to_owned), "a"),
+        (unpacked(&plant(), str::to_uppercase), "a/b/PLANT.S7P"),
+        (unpacked(&plant(), str::to_lowercase).with("a/b/s7asrcom/old.awl", "wrong"), "a/b"),
+        (Folder::new().with("card.wld", card), "card.wld"),
+    ];
+    for (folder, path) in forms {
+        for engine in ["", "--engine bytecode -O0"] {
+            folder
+                .stlc(&format!("run {path} --cycles 2 --watch DB1.DBW0:INT {engine}"))
+                .exits(0)
+                .says("9327");
+        }
+    }
+}
+
+#[test]
+fn a_program_is_chosen_by_number_or_name_if_several_could_run() {
+    let other = vec![Block::new(OB, 1, "3003 0063 7E37 0000 6500")];
+    let folder = zipped(&writer::project(&[("Line", blocks()), ("Other", other)]));
+    folder
+        .stlc("run plant.zip --cycles 1")
+        .exits(1)
+        .says("several programs")
+        .says("2 Plant / Other 1 OB (1 LAD)");
+    folder.stlc("run plant.zip --cycles 1 --program line --watch DB1.count").exits(0).says("4667");
+    folder.stlc("run plant.zip --cycles 1 --program 3").exits(1).says("no program 3");
+    let listed: serde_json::Value =
+        serde_json::from_str(&folder.stlc("inspect plant.zip --json").stdout).unwrap();
+    assert_eq!(listed["programs"][1]["number"], 2);
+    let folder = folder.with("stlc.toml", "program = 2");
+    folder.stlc("run . --cycles 1 --watch MD0:DINT").exits(0).says("99");
+}
+
+#[test]
+fn a_source_replaces_its_block_if_it_keeps_the_interface() {
+    let folder = zipped(&plant())
+        .with("new.awl", "FUNCTION FC 1 : VOID BEGIN L 5; T DB1.count; T QW 0 END_FUNCTION")
+        .with(
+            "wider.awl",
+            "FUNCTION FC 1 : VOID VAR_INPUT n: INT; END_VAR BEGIN L #n END_FUNCTION",
+        );
+    folder
+        .stlc("run plant.zip new.awl --cycles 1 --watch DB1.count")
+        .exits(0)
+        .says("DBW0 5")
+        .says("replace the project's FC 1");
+    folder.stlc("diff plant.zip plant.zip new.awl --cycles 1").exits(1).says("QW0");
+    folder.stlc("run plant.zip wider.awl --cycles 1").exits(1).says("FC 1");
+}
+
+#[test]
+fn an_export_runs_alike_and_never_replaces_an_edited_file() {
+    let folder = zipped(&plant());
+    folder.stlc("export plant.zip -o out").exits(0).says("3 blocks");
+    folder.stlc("run plant.zip --cycles 9 --dump-state a.json").exits(0);
+    folder.stlc("run out --cycles 9 --dump-state b.json").exits(0);
+    assert_eq!(folder.json("a.json"), folder.json("b.json"));
+    let first = folder.read("out/FC1.awl");
+    folder.stlc("export plant.zip -o out").exits(0);
+    assert_eq!(folder.read("out/FC1.awl"), first);
+    let folder = folder.with("out/FC1.awl", "mine");
+    folder.stlc("export plant.zip -o out").exits(1).says("FC1.awl");
+    assert_eq!(folder.read("out/FC1.awl"), "mine");
+}
+
+#[test]
+fn nothing_is_written_into_a_project() {
+    let folder = unpacked(&plant(), str::to_owned);
+    folder.stlc("export a -o a/b/out").exits(2).says("only read");
+    assert!(!folder.path("a/b/out").exists());
+}
+
+#[test]
+fn a_protected_block_runs_and_is_never_shown() {
+    for is_protected in [false, true] {
+        let mut blocks = blocks();
+        blocks[1].is_protected = is_protected;
+        let folder = zipped(&writer::project(&[("Line", blocks)]));
+        folder.stlc("run plant.zip --cycles 1 --watch DB1.count").exits(0).says("4667");
+        folder.stlc("export plant.zip -o out").exits(0);
+        let commands = [
+            "build plant.zip --emit tokens",
+            "build plant.zip --emit ir",
+            "run plant.zip --explain FC1 --at 0",
+        ];
+        for shown in commands
+            .map(|line| folder.stlc(line).stdout)
+            .into_iter()
+            .chain([folder.read("out/FC1.awl")])
+        {
+            assert_eq!(shown.contains("4660") || shown.contains("1234"), !is_protected, "{shown}");
+        }
+    }
+}
+
+#[test]
+fn damage_is_named_and_spares_the_other_programs() {
+    let mut files = plant();
+    files.iter_mut().find(|(name, _)| name.ends_with("1/SUBBLK.DBT")).unwrap().1.truncate(515);
+    let folder = zipped(&files);
+    folder.stlc("check plant.zip --program 1").exits(1).says("SUBBLK.DBT").says("FC 9");
+    folder.stlc("run plant.zip --cycles 1").exits(0);
+    let card = Block::new(OB, 1, "0000 6015 6500").container();
+    Folder::new()
+        .with("c.wld", card)
+        .stlc("run c.wld --cycles 1")
+        .exits(1)
+        .says("OB 1")
+        .says("6015");
+}
+
+#[test]
+fn what_cannot_be_opened_is_recognised() {
+    let files: [(&str, &[u8], &str); 3] = [
+        ("plant.zap16", b"PK", "TIA Portal"),
+        ("plant.arj", b"\x60\xEA", "ARJ"),
+        ("plant.zip", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+    ];
+    for (name, bytes, advice) in files {
+        let folder = Folder::new().with(name, bytes);
+        folder.stlc(&format!("check {name}")).exits(1).says(advice);
+        folder.stlc("check .").exits(1).says(advice);
+    }
+}
+
+#[test]
+fn every_opcode_is_decoded() {
+    let rows: Vec<Vec<&str>> =
+        include_str!("opcodes.tsv").lines().skip(1).map(|row| row.split('\t').collect()).collect();
+    let block = |(number, row): (u16, &Vec<&str>)| {
+        Block::new(FC, number, &format!("{} FFFF 6500", row[0]))
+            .with(&format!("{} 01", row[1]), "")
+            .container()
+    };
+    let folder =
+        Folder::new().with("all.wld", (1000..).zip(&rows).flat_map(block).collect::<Vec<u8>>());
+    folder.stlc("export all.wld -o out").exits(0).says("1333 blocks");
+    let plain = |text: &str| text.replace([' ', '_'], "").to_uppercase();
+    let mut wrong = Vec::new();
+    for (number, row) in (1000..).zip(&rows) {
+        let listing = folder.read(&format!("out/FC{number}.awl"));
+        let statement =
+            listing.split("NETWORK\n").nth(1).unwrap().split([';', '{']).next().unwrap();
+        if plain(statement) != plain(row[2]) {
+            wrong.push(format!("{row:?} {statement}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
