@@ -30,6 +30,8 @@ pub enum Flaw {
     Twice(stlc_runtime::data::BlockId),
     #[error("its interface is damaged")]
     BadInterface,
+    #[error("its values are shorter than its declaration")]
+    TooFewValues,
     #[error("its interface has the unknown type {0:02X}")]
     UnknownType(u8),
     #[error("the opcode {opcode:04X} at offset {offset} is unknown")]
@@ -71,6 +73,8 @@ pub enum Error {
         "{0} is an ARJ archive: unpack it, with 7-Zip or with File > Retrieve in STEP 7, and name the folder"
     )]
     Arj(String),
+    #[error("{0} is an archive within an archive: unpack the outer one")]
+    NestedArchive(String),
     #[error("{0} is only a Git LFS pointer: fetch the file with `git lfs pull`")]
     LfsPointer(String),
 }

@@ -67,6 +67,14 @@ impl Interface {
     }
 }
 
+/// STEP 7 has none in an array, where they would take time and no room.
+fn has_empty_part(shape: &Shape) -> bool {
+    shape.structure().is_some_and(|structure| {
+        structure.members.is_empty()
+            || structure.members.iter().any(|member| has_empty_part(&member.shape))
+    })
+}
+
 impl Reader<'_> {
     fn all(&mut self) -> Result<Vec<Member>, Flaw> {
         let mut members = Vec::new();
@@ -127,6 +135,7 @@ impl Reader<'_> {
                 let element = self.row(depth + 1, true)?.shape;
                 if !(1..=ARRAY_DIMENSIONS).contains(&dimensions)
                     || matches!(element, Shape::Array(..))
+                    || has_empty_part(&element)
                 {
                     return Err(Flaw::BadInterface);
                 }

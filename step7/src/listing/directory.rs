@@ -19,6 +19,8 @@ pub struct Replacement {
     pub user: BlockId,
     /// The section and the bits of each variable that must come first, as they are.
     pub variables: Vec<(Section, u32)>,
+    /// Theirs. One may change, but not move to another variable.
+    pub names: Vec<String>,
     /// If not, nothing may follow them.
     pub may_grow: bool,
 }
@@ -30,6 +32,15 @@ pub(super) struct Directory<'a> {
     interfaces: BTreeMap<BlockId, Result<Interface, Flaw>>,
 }
 
+/// One of Siemens' blocks that came from a CPU has lost its names, which the built-in one knows.
+fn take_library_names(data: &mut Structure, symbol: Option<&str>) {
+    let twin = symbol.and_then(LibraryBlock::named).and_then(built_in);
+    let Some(twin) = twin.filter(|twin| twin.is_like(data)) else { return };
+    for (own, named) in data.members.iter_mut().zip(&twin.members) {
+        own.name.clone_from(&named.name);
+    }
+}
+
 impl<'a> Directory<'a> {
     pub fn new(program: &'a Program, symbols: &'a Symbols, wishes: &'a Wishes) -> Self {
         let blocks = || program.blocks.par_iter();
@@ -38,9 +49,16 @@ impl<'a> Directory<'a> {
         });
         let texts: BTreeMap<_, _> = texts.collect();
         let interfaces = blocks().map(|(&id, block)| {
-            let mut interface = Interface::parse(&block.interface);
+            let mut interface = Interface::parse(&block.interface).and_then(|interface| {
+                let is_cut = id.kind == BlockKind::Db
+                    && 8 * block.contents.len() < interface.data.bits as usize;
+                if is_cut { Err(Flaw::TooFewValues) } else { Ok(interface) }
+            });
             if let Ok(interface) = &mut interface {
                 interface.take_names(id, &texts);
+                if block.declarations.is_empty() {
+                    take_library_names(&mut interface.data, symbols.of_block(id));
+                }
             }
             (id, interface)
         });
@@ -158,11 +176,14 @@ impl<'a> Directory<'a> {
             let members = self.interfaces.get(&id)?.as_ref().ok()?.data.members.iter();
             let needed = members
                 .filter(|member| reliance != Reliance::Calls || member.section.is_parameter());
-            let variables = needed.map(|member| (member.section, member.shape.bits())).collect();
+            let (variables, names) = needed
+                .map(|member| ((member.section, member.shape.bits()), member.name.clone()))
+                .unzip();
             Some(Replacement {
                 id,
                 user,
                 variables,
+                names,
                 may_grow: id.kind.has_instance() && reliance != Reliance::Embeds,
             })
         };

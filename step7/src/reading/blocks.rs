@@ -23,6 +23,8 @@ fn part_types(kind: BlockKind) -> [Option<u32>; 3] {
     }
 }
 
+type Parts<'a> = [Option<Row<'a>>; 3];
+
 pub(super) struct Folder {
     path: String,
     blocks: Vec<(u32, BlockId)>,
@@ -53,7 +55,7 @@ impl Folder {
     }
 
     /// Each block with the three parts that we read.
-    fn with_parts(&self) -> Result<Vec<(BlockId, [Option<Row<'_>>; 3])>, Error> {
+    fn with_parts(&self) -> Result<Vec<(BlockId, Parts<'_>)>, Error> {
         let mut parts: HashMap<(u32, u32), Row> = HashMap::new();
         for row in self.parts.rows() {
             parts.insert((row.number("OBJECTID")?, row.number("SUBBLKTYP")?), row);
@@ -96,7 +98,7 @@ impl Folder {
         &self,
         block: &mut Block,
         id: BlockId,
-        parts: [Option<Row>; 3],
+        parts: Parts,
         memos: &Memos,
     ) -> Result<(), Error> {
         let [loadable, declarations, remarks] = parts;

@@ -54,9 +54,10 @@ fn add(file: &str, rest: &mut Cursor, program: &mut Program) -> Result<(), Flaw>
     }
     match id.kind {
         BlockKind::Sdb if id.number == 0 => {
-            program.hardware = hardware::of_records(&block.contents).ok()
+            program.hardware = Some(hardware::of_records(&block.contents)?)
         }
-        BlockKind::Sdb => {}
+        // Of a system block there is only the interface.
+        BlockKind::Sdb | BlockKind::Sfc | BlockKind::Sfb => {}
         _ if program.blocks.insert(id, block).is_some() => return Err(Flaw::Twice(id)),
         _ => {}
     }

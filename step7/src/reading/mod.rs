@@ -112,6 +112,11 @@ impl Catalog {
     fn add_projects(&mut self, tree: &Arc<Tree>) -> Result<(), Error> {
         let roots = tree.roots();
         if roots.is_empty() {
+            let is_archive =
+                |path: &&str| [".zip", ".arj"].iter().any(|end| path.to_lowercase().ends_with(end));
+            if let Some(inner) = tree.paths().find(is_archive) {
+                return Err(Error::NestedArchive(tree.describe(inner)));
+            }
             let is_tia = tree.paths().any(|path| place::is_tia(Path::new(path)));
             return Err(if is_tia { Error::Tia } else { Error::NoProject }(tree.name.clone()));
         }

@@ -63,7 +63,12 @@ impl Tree {
         stream: impl Read + Seek + Send + 'static,
     ) -> Result<Self, Error> {
         let zip = ZipArchive::new(Box::new(stream) as Box<dyn Stream>);
-        let zip = zip.map_err(|error| Error::unreadable(&name, error))?;
+        let zip = zip.map_err(|error| {
+            Error::unreadable(
+                &name,
+                std::io::Error::other(format!("it is cut off, or is no zip archive ({error})")),
+            )
+        })?;
         if zip.len() > limits::ARCHIVE_ENTRIES {
             return Err(Error::ArchiveTooLarge(name));
         }
