@@ -63,7 +63,6 @@ fn exit_code(error: &Error) -> u8 {
             WRONG_COMMAND_LINE
         }
         Error::Retain(RetainFileError::Output(OutputError::IsInput(_) | OutputError::Twice(_)))
-        | Error::InsideProject(..)
         | Error::NotAlone { .. }
         | Error::BuiltAlready { .. }
         | Error::RecordedOtherwise(_)

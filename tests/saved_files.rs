@@ -72,6 +72,8 @@ fn the_other_files_settle_what_se_means() {
 fn what_is_not_compiled_is_named() {
     let folder = Folder::new().with("p.awl", "SET; = Q 0.0").with("valve.scl", "FUNCTION FC1");
     folder.stlc("run . --cycles 1").exits(0).says("valve.scl");
+    let text = Folder::new().with("program.txt", "FUNCTION FC 1 : VOID BEGIN END_FUNCTION");
+    text.stlc("check .").exits(1).says("program.txt looks like STL");
     let project = Folder::new().with("Plant.s7p", "").with("s7asrcom/1/old.awl", "SET; = Q 0.0");
     project.stlc("run . --cycles 1").exits(1).says("S7RESOFF.DBF is missing");
 }

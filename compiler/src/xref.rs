@@ -7,7 +7,7 @@ use stlc_runtime::data::{Address, Area, BlockId, BlockKind};
 use stlc_runtime::library::LIBRARY;
 
 use crate::sema::{Callee, Instance, Location, Number, Operand, Place, Program};
-use crate::source::Span;
+use crate::source::{Sources, Span};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Reference {
@@ -31,14 +31,17 @@ enum Key {
     Numbered(BlockId),
 }
 
-/// In the order of the addresses. A block's own variables are left out, and so are computed addresses.
-pub fn addresses(program: &Program) -> Vec<Entry> {
+/// In the order of the addresses. A block's own variables, computed addresses and protected code are left out.
+pub fn addresses(program: &Program, sources: &Sources) -> Vec<Entry> {
     let mut references: BTreeMap<Key, Vec<Reference>> = BTreeMap::new();
     for (block, statement) in
         program.blocks.iter().enumerate().flat_map(|(index, block)| {
             block.statements.iter().map(move |statement| (index, statement))
         })
     {
+        if sources.file(statement.span).is_protected() {
+            continue;
+        }
         for used in statement.uses() {
             let key = match used.operand {
                 Operand::Place(Place {

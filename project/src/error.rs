@@ -11,7 +11,7 @@ use stlc_hil::Stuck;
 use stlc_hil::network::BindError;
 use stlc_hil::recording::ReplayError;
 use stlc_hil::retain::RetainFileError;
-use stlc_runtime::data::Micros;
+use stlc_runtime::data::{BlockId, Micros};
 use stlc_runtime::settings::CompileKey;
 use stlc_runtime::{AccessError, ConfigError, Halt, LoadError, TagError};
 
@@ -77,10 +77,10 @@ pub enum Error {
 
     #[error("{doubt}: choose one with `--program`, or with `program` in stlc.toml\n{overview}")]
     WhichProgram { doubt: String, overview: Overview },
+    #[error("{0}: {1}")]
+    DamagedBlock(BlockId, stlc_step7::Error),
     #[error("--explain: {0} is protected, so its code is not shown")]
     ProtectedBlock(String),
-    #[error("{} lies in the STEP 7 project {}, which is only read", .0.display(), .1.display())]
-    InsideProject(PathBuf, PathBuf),
     #[error("{} is not as an export wrote it, and would be lost: move it, or export to another folder", .0.display())]
     EditedExport(PathBuf),
     #[error("cannot write {}: {}", .0.display(), .1)]

@@ -1,9 +1,9 @@
 //! Sorts paths into sources and the places that hold compiled blocks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use stlc_compiler::diagnostic::{Code, Diagnostic, Diagnostics};
-use stlc_compiler::source::{FoundFile, discover, files_below};
+use stlc_compiler::source::{FoundFile, discover, files_below, read_text};
 use stlc_step7::Place;
 
 use crate::Error;
@@ -23,7 +23,7 @@ impl Gathered {
         let (mut named, mut in_folders) = (Vec::new(), Vec::new());
         for path in paths {
             if path.is_dir() {
-                in_folders.extend(gathered.add_folder(path, diagnostics));
+                in_folders.extend(gathered.add_folder(path, paths, diagnostics));
             } else if let Some(place) = Place::of_named(path)? {
                 gathered.named_places.push(place);
             } else {
@@ -35,17 +35,29 @@ impl Gathered {
             if let Some(obstacle) = Place::obstacle_among(&in_folders) {
                 return Err(obstacle.into());
             }
-            let message = "there is no STL source here: expected a STEP 7 project, or .awl, .stl, .db or .udt files";
-            diagnostics.report(Diagnostic::general(Code::NoSource, message));
+            diagnostics.report(no_source(&in_folders));
         }
         Ok(gathered)
     }
 
     /// Gives the files that belong to no project. A project's own sources can be older than its blocks.
-    fn add_folder(&mut self, folder: &PathBuf, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+    fn add_folder(
+        &mut self,
+        folder: &Path,
+        named: &[PathBuf],
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<PathBuf> {
         let mut files = files_below(folder, diagnostics);
         for place in Place::among(&files) {
-            files.retain(|file| !file.starts_with(place.path()));
+            for file in files
+                .extract_if(.., |file| file.starts_with(place.path()))
+                .filter(|file| is_users_source(file) && !named.contains(file))
+            {
+                let message =
+                    format!("{} lies inside a STEP 7 project, and is not compiled", file.display());
+                let help = "name it beside the project to have it replace the project's blocks";
+                diagnostics.report(Diagnostic::general(Code::NotCompiled, message).help(help));
+            }
             let is_named = place.path() == folder;
             if is_named { &mut self.named_places } else { &mut self.found_places }.push(place);
         }
@@ -63,4 +75,32 @@ impl Gathered {
         places.dedup();
         places
     }
+}
+
+fn no_source(files: &[PathBuf]) -> Diagnostic {
+    let message =
+        "there is no STL source here: expected a STEP 7 project, or .awl, .stl, .db or .udt files";
+    let diagnostic = Diagnostic::general(Code::NoSource, message);
+    let is_text = |file: &&PathBuf| {
+        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt"))
+    };
+    let holds_blocks = |file: &&PathBuf| {
+        let text = read_text(file, None).unwrap_or_default().to_uppercase();
+        ["END_ORGANIZATION_BLOCK", "END_FUNCTION", "END_DATA_BLOCK"]
+            .iter()
+            .any(|keyword| text.contains(keyword))
+    };
+    match files.iter().filter(is_text).find(holds_blocks) {
+        Some(file) => diagnostic.help(format!(
+            "{} looks like STL: name it as a path, or rename it to .awl",
+            file.display()
+        )),
+        None => diagnostic,
+    }
+}
+
+/// STEP 7 keeps its own in one folder.
+fn is_users_source(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("awl"))
+        && !file.iter().any(|part| part.eq_ignore_ascii_case("s7asrcom"))
 }

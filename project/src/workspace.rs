@@ -212,6 +212,7 @@ impl Workspace {
         more_inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Outputs {
         Outputs::sparing(self.project.paths.iter().chain(&self.paths).chain(more_inputs))
+            .outside(self.joined.paths.clone())
     }
 }
 

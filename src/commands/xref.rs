@@ -35,7 +35,7 @@ impl Xref {
 
         let mut rows =
             vec![["Address", "Symbol", "Access", "Block", "Where", "As written"].map(String::from)];
-        for entry in xref::addresses(&program) {
+        for entry in xref::addresses(&program, sources) {
             for reference in &entry.references {
                 let access = match (reference.is_read, reference.is_written) {
                     (true, true) => "read/write",

@@ -88,6 +88,18 @@ fn a_source_replaces_its_block_if_it_keeps_the_interface() {
 }
 
 #[test]
+fn a_replacement_may_rename_its_parameters_and_may_not_swap_them() {
+    let main = Block::new(OB, 1, "3D01 700B 0006 8300 0000 8300 0001 6500");
+    let callee =
+        Block::new(FC, 1, "6500").with("0101 0101", "VAR_INPUT a : BOOL ; b : BOOL ; END_VAR");
+    for (inputs, code) in [("a: BOOL; c: BOOL;", 0), ("b: BOOL; a: BOOL;", 1)] {
+        let source = format!("FUNCTION FC 1 : VOID VAR_INPUT {inputs} END_VAR BEGIN END_FUNCTION");
+        let folder = zipped(&writer::project(&[("Line", vec![main.clone(), callee.clone()])]));
+        folder.with("new.awl", source).stlc("run plant.zip new.awl --cycles 1").exits(code);
+    }
+}
+
+#[test]
 fn an_export_runs_alike_and_never_replaces_an_edited_file() {
     let folder = zipped(&plant());
     folder.stlc("export plant.zip -o out").exits(0).says("3 blocks");
@@ -105,7 +117,8 @@ fn an_export_runs_alike_and_never_replaces_an_edited_file() {
 #[test]
 fn nothing_is_written_into_a_project() {
     let folder = unpacked(&plant(), str::to_owned);
-    folder.stlc("export a -o a/b/out").exits(2).says("only read");
+    folder.stlc("export a -o new/../a/b/out").exits(2).says("only read");
+    folder.stlc("run a --cycles 1 --dump-state a/b/out").exits(2).says("only read");
     assert!(!folder.path("a/b/out").exists());
 }
 
@@ -117,6 +130,7 @@ fn a_protected_block_runs_and_is_never_shown() {
         let folder = zipped(&writer::project(&[("Line", blocks)]));
         folder.stlc("run plant.zip --cycles 1 --watch DB1.count").exits(0).says("4667");
         folder.stlc("export plant.zip -o out").exits(0);
+        assert_eq!(folder.stlc("xref plant.zip").stdout.contains("FC1.awl"), !is_protected);
         let commands = [
             "build plant.zip --emit tokens",
             "build plant.zip --emit ir",
@@ -139,6 +153,8 @@ fn damage_is_named_and_spares_the_other_programs() {
     let folder = zipped(&files);
     folder.stlc("check plant.zip --program 1").exits(1).says("SUBBLK.DBT").says("FC 9");
     folder.stlc("run plant.zip --cycles 1").exits(0);
+    folder.stlc("export plant.zip --program 1 -o out").exits(1).says("FC 9");
+    assert!(!folder.path("out").exists());
     let card = Block::new(OB, 1, "0000 6015 6500").container();
     Folder::new()
         .with("c.wld", card)
@@ -146,6 +162,29 @@ fn damage_is_named_and_spares_the_other_programs() {
         .exits(1)
         .says("OB 1")
         .says("6015");
+}
+
+#[test]
+fn an_uploaded_system_block_leaves_the_built_in_one_in_place() {
+    // `UC SFC 64` with MD 0 for its result
+    let main = Block::new(OB, 1, "FB74 0040 700B 0004 8300 0000 6500");
+    let card = [main.container(), Block::new(13, 64, "").with("0B06", "").container()].concat();
+    Folder::new()
+        .with("c.wld", card)
+        .stlc("run c.wld --cycles 3 --watch MD0:DINT")
+        .exits(0)
+        .says("MD0 20");
+}
+
+#[test]
+fn a_data_block_must_have_its_values_and_no_array_of_nothing() {
+    for (values, rows, flaw) in [
+        ("0007", "0504 0504", "shorter"),
+        ("0007", "1004 01 0000 0000 1104 02 0504 1104 00", "interface"),
+    ] {
+        let card = Block::new(DB, 1, values).with(rows, "").container();
+        Folder::new().with("c.wld", card).stlc("check c.wld").exits(1).says("DB 1").says(flaw);
+    }
 }
 
 #[test]

@@ -47,7 +47,9 @@ fn unreachable_code(flow: &Flow, diagnostics: &mut Diagnostics) {
 fn idle_blocks(program: &Program, diagnostics: &mut Diagnostics) {
     let is_ob = |block: &CodeBlock| block.id.kind == BlockKind::Ob;
     // Sources with no OB are a library.
-    let is_library = !program.blocks.iter().any(is_ob);
+    let is_own_ob =
+        |block: &CodeBlock| is_ob(block) && block.id.number < stlc_runtime::ob::FIRST_DRIVER;
+    let is_library = !program.blocks.iter().any(is_own_ob);
     for (block, is_reached) in program.blocks.iter().zip(program.reachable_blocks(|_| true)) {
         if is_ob(block) && !stlc_runtime::ob::can_run(block.id.number) {
             diagnostics.add(

@@ -6,7 +6,7 @@ mod kinds;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 pub use draft::{Draft, abandon_drafts};
@@ -20,6 +20,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub enum OutputError {
     #[error("{} is an input of this run, and is not overwritten", .0.display())]
     IsInput(PathBuf),
+    #[error("{} lies in the STEP 7 project {}, which is only read: write somewhere else", .0.display(), .1.display())]
+    InProject(PathBuf, PathBuf),
     #[error("two outputs cannot both go to {}", .0.display())]
     Twice(PathBuf),
     #[error("{} is not {}, and is not overwritten: choose another name, or remove it", .0.display(), .1.noun())]
@@ -34,6 +36,7 @@ pub enum OutputError {
 #[derive(Debug, Default)]
 pub struct Outputs {
     inputs: Vec<PathBuf>,
+    projects: Vec<PathBuf>,
     claimed: Vec<PathBuf>,
 }
 
@@ -48,9 +51,40 @@ pub struct Output {
     patience: Duration,
 }
 
+/// As it will be once its missing folders have been made.
+fn resolved(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+        match part {
+            Component::ParentDir => _ = resolved.pop(),
+            _ => resolved.push(part),
+        }
+        if resolved.has_root() {
+            resolved = resolved.canonicalize().unwrap_or(resolved);
+        }
+    }
+    resolved
+}
+
 impl Outputs {
     pub fn sparing<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Self {
-        Self { inputs: inputs.into_iter().cloned().collect(), claimed: Vec::new() }
+        Self { inputs: inputs.into_iter().cloned().collect(), ..Self::default() }
+    }
+
+    /// Nothing is written in these folders, or below them.
+    pub fn outside(self, projects: Vec<PathBuf>) -> Self {
+        Self { projects, ..self }
+    }
+
+    pub fn require_outside(&self, path: &Path) -> Result<(), OutputError> {
+        let target = resolved(path);
+        let holds_it = |project: &&PathBuf| {
+            project.canonicalize().is_ok_and(|root| root.is_dir() && target.starts_with(root))
+        };
+        match self.projects.iter().find(holds_it) {
+            Some(project) => Err(OutputError::InProject(path.to_owned(), project.clone())),
+            None => Ok(()),
+        }
     }
 
     pub fn claim(&mut self, path: &Path, kind: FileKind) -> Result<Output, OutputError> {
@@ -58,6 +92,7 @@ impl Outputs {
         if is_stream(path) {
             return Ok(Output { path: path.to_owned(), target: None, patience: PATIENCE });
         }
+        self.require_outside(path)?;
         if kind.is_test_report() {
             fs::create_dir_all(folder_of(path)).map_err(unwritable)?;
         }

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use stlc_compiler::diagnostic::Diagnostics;
+use stlc_harness::files::Outputs;
 use stlc_runtime::data::{BlockId, CodePage};
-use stlc_step7::{Listings, Place, Wishes};
+use stlc_step7::{Listings, Wishes};
 
-use super::{Choice, Compiled};
+use super::{Choice, Compiled, paths_of};
 use crate::gather::Gathered;
 use crate::threads::in_parallel;
 use crate::{Error, Host};
@@ -45,38 +47,29 @@ pub fn export(options: &ExportOptions, host: &dyn Host) -> Result<Exported, Erro
         let names: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
         return Err(stlc_step7::Error::NoProject(names.join(", ")).into());
     }
-    require_outside(&options.folder, &places)?;
+    Outputs::default().outside(paths_of(&places)).require_outside(&options.folder)?;
     let compiled =
         Compiled::of_places(places, options.program.as_ref(), options.encoding, &mut diagnostics)?;
     for lack in &compiled.program.missing {
         host.tell(&format!("warning: {lack}"));
     }
-    let (files, exported) = in_parallel(|| render(&compiled))?;
+    let (files, exported) = in_parallel(|| render(&compiled))??;
     write(&options.folder, files, host)?;
     Ok(exported)
 }
 
-fn require_outside(folder: &Path, places: &[Place]) -> Result<(), Error> {
-    let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
-    let nearest =
-        absolute.ancestors().find_map(|part| part.canonicalize().ok()).unwrap_or_default();
-    let holds_it =
-        |place: &&Place| place.path().canonicalize().is_ok_and(|root| nearest.starts_with(root));
-    match places.iter().find(holds_it) {
-        Some(place) => Err(Error::InsideProject(folder.to_owned(), place.path().to_owned())),
-        None => Ok(()),
-    }
-}
-
-fn render(compiled: &Compiled) -> (Files, Exported) {
+fn render(compiled: &Compiled) -> Result<(Files, Exported), Error> {
     let (mut files, mut exported) = (Files::new(), Exported::default());
     let marked =
         |text: String| if text.is_ascii() { text } else { BYTE_ORDER_MARK.to_owned() + &text };
     for listing in Listings::of(&compiled.program, &compiled.symbols, &Wishes::default()).blocks {
         let name = listing.file_name();
+        if let Some(damage) = listing.damage {
+            return Err(Error::DamagedBlock(listing.id, damage));
+        }
         let (text, reason) = match listing.withheld {
             Some((reason, outline)) => (outline, Some(reason.to_owned())),
-            None => (Some(listing.text), listing.damage.map(|damage| damage.to_string())),
+            None => (Some(listing.text), None),
         };
         files.extend(text.map(|text| (name, marked(text))));
         exported.blocks += usize::from(reason.is_none());
@@ -87,7 +80,7 @@ fn render(compiled: &Compiled) -> (Files, Exported) {
     let settings =
         format!("mnemonics = \"en\"\nencoding = \"{encoding}\"\n{}", compiled.hardware_settings());
     files.insert(SETTINGS.to_owned(), settings);
-    (files, exported)
+    Ok((files, exported))
 }
 
 /// Git may change the line ends.
@@ -106,8 +99,9 @@ fn write(folder: &Path, mut files: Files, host: &dyn Host) -> Result<(), Error> 
     let sums: BTreeMap<String, String> =
         files.iter().map(|(name, text)| (name.clone(), checksum(text.as_bytes()))).collect();
     let is_edited = |name: &str| {
-        let Ok(present) = fs::read(folder.join(name)).map(|bytes| checksum(&bytes)) else {
-            return false;
+        let present = match fs::read(folder.join(name)) {
+            Ok(bytes) => checksum(&bytes),
+            Err(error) => return error.kind() != ErrorKind::NotFound,
         };
         earlier.get(name) != Some(&&*present) && sums.get(name) != Some(&present)
     };

@@ -5,6 +5,8 @@ pub mod export;
 mod hardware;
 mod replacing;
 
+use std::path::PathBuf;
+
 use stlc_compiler::diagnostic::{Code, Diagnostic, Diagnostics};
 use stlc_compiler::source::{Decoded, Project, detect_code_page};
 use stlc_runtime::data::CodePage;
@@ -32,6 +34,11 @@ pub(crate) struct Joined {
     pub hardware: String,
     pub replaced: Option<String>,
     pub replacements: Vec<Replacement>,
+    pub paths: Vec<PathBuf>,
+}
+
+fn paths_of(places: &[Place]) -> Vec<PathBuf> {
+    places.iter().map(|place| place.path().to_owned()).collect()
 }
 
 impl Compiled {
@@ -57,6 +64,15 @@ impl Compiled {
                 diagnostics.report(Diagnostic::general(Code::NotCompiled, message).help(help));
             }
             return Ok(None);
+        }
+        let is_loose = |place: &Place| matches!(place, Place::Containers(_));
+        if choice.is_none()
+            && gathered.named_places.iter().any(is_loose)
+            && !places.iter().all(is_loose)
+        {
+            let message =
+                "the files of blocks are a program of their own, and do not join the project";
+            diagnostics.report(Diagnostic::general(Code::NotCompiled, message));
         }
         Self::of_places(places, choice, encoding, diagnostics).map(Some)
     }
@@ -101,9 +117,10 @@ impl Compiled {
             let decoded = Decoded { places: listing.places, is_protected: listing.is_protected };
             project.add_decoded(name, listing.text, decoded);
         }
-        project.paths.extend(self.places.iter().map(|place| place.path().to_owned()));
+        let paths = paths_of(&self.places);
+        project.paths.extend(paths.clone());
         let replaced = (!names.is_empty())
             .then(|| format!("note: sources replace the project's {}", names.join(", ")));
-        Joined { hardware: self.hardware_settings(), replaced, replacements }
+        Joined { hardware: self.hardware_settings(), replaced, replacements, paths }
     }
 }

@@ -44,13 +44,16 @@ pub(crate) fn require_fit(
     program: &sema::Program,
     project: &mut Project,
 ) -> Checked<()> {
-    for Replacement { id, user, variables, may_grow } in replacements {
+    for Replacement { id, user, variables, names, may_grow } in replacements {
         let Some(block) = program.blocks.iter().find(|block| block.id == *id) else { continue };
         let fields = block.interface.fields.iter();
         let own: Vec<_> =
             fields.map(|field| (field.section, program.tags.types.bits(field.ty))).collect();
         let fits = if *may_grow { own.starts_with(variables) } else { own == *variables };
-        if !fits {
+        let has_moved = |(position, name): (usize, &String)| {
+            block.interface.position(name).is_some_and(|now| now != position)
+        };
+        if !fits || names.iter().enumerate().any(has_moved) {
             let message = format!(
                 "{id} has another interface than in the project, whose {user} was compiled for that one: \
                  keep the interface, or give a source for {user} too"
