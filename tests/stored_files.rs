@@ -39,6 +39,18 @@ fn a_retain_file_of_version_1_opens_whole() {
     ran.says("DB1.DBW0 5 MB1 B#16#03 C0 4 T0 S5T#8s980ms");
 }
 
+#[test]
+fn data_that_was_stored_with_a_padded_string_keeps_its_members() {
+    let (watched, values) =
+        ("--watch DB1.step --watch DB1.count", "DB1.DBB5 B#16#05 DB1.count DB1.DBW6 500");
+    let folder = Folder::copy_of("tests/stored/version-1-odd-string");
+    folder.stlc(&format!("run . --replay run.jsonl {watched}")).exits(0).says(values);
+    for folder in [folder, Folder::copy_of("tests/stored/retain-version-2")] {
+        folder.stlc("serve . --retain plant.retain --cycles 0 --record r.jsonl").exits(0);
+        folder.stlc(&format!("run . --replay r.jsonl {watched}")).exits(0).says(values);
+    }
+}
+
 const COUNTER: &str = "L MW 20; + 1; T MW 20";
 
 #[test]
