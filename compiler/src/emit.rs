@@ -65,7 +65,12 @@ pub fn emit(project: &mut Project, options: &Options, stage: Stage) -> Checked<S
             })?
         }
     };
-    project.diagnostics.stop_on_errors().and(Ok(text))
+    let protected =
+        project.units.iter().map(|&file| &project.sources[file]).filter(|file| file.is_protected());
+    let notes: String = protected
+        .map(|file| format!("// {} is protected, and counts as empty here.\n", file.name))
+        .collect();
+    project.diagnostics.stop_on_errors().and(Ok(notes + &text))
 }
 
 /// Inlining would carry that code into its callers, so it goes before anything is planned.

@@ -110,7 +110,7 @@ impl Compiled {
         let mut replaced = replacing::defined_blocks(project, allows_tests);
         replaced.retain(|id| self.program.blocks.contains_key(id));
         let names: Vec<String> = replaced.iter().map(ToString::to_string).collect();
-        let wishes = Wishes { replaced, ..Wishes::default() };
+        let wishes = Wishes { replaced };
         let Listings { blocks, replacements } = Listings::of(&self.program, &self.symbols, &wishes);
         for listing in blocks {
             let name = listing.file_name();

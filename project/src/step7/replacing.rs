@@ -32,8 +32,7 @@ pub(super) fn defined_blocks(project: &Project, allows_tests: bool) -> BTreeSet<
 }
 
 pub(super) fn have_main(files: &[FoundFile], encoding: Option<CodePage>) -> bool {
-    let mut project = Project::default();
-    project.encoding = encoding;
+    let mut project = Project { encoding, ..Project::default() };
     project.load(files);
     defined_blocks(&project, true).contains(&BlockKind::Ob.numbered(ob::MAIN))
 }

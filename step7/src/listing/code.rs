@@ -65,9 +65,8 @@ pub(super) fn block(
     let scope =
         Scope { directory, kind: id.kind, is_code_version_1: block.is_code_version_1, interface };
     // Under the master control relay, an expansion's transfers may write zeros.
-    let can_fold = !directory.wishes.keeps_calls_expanded
-        && !block.is_code_version_1
-        && !code.iter().any(|instruction| instruction.mnemonic == "MCRA");
+    let can_fold =
+        !block.is_code_version_1 && !code.iter().any(|instruction| instruction.mnemonic == "MCRA");
     let mut lister = Lister {
         scope,
         labels,

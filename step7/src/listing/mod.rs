@@ -29,8 +29,6 @@ use remarks::Remarks;
 pub struct Wishes {
     /// The blocks that sources take the place of. The others reach them as the CPU would, by address.
     pub replaced: BTreeSet<BlockId>,
-    /// Every call stays as STEP 7 expanded it, which must make no difference.
-    pub keeps_calls_expanded: bool,
 }
 
 #[derive(Debug, Clone)]
