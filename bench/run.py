@@ -1,6 +1,6 @@
 """run.py [PART...]: the benchmarks of docs/performance.md, each as a ratio from one run.
 
-The parts are plants, kernels, day, tests, compile, growth, serve and python; by default all of them.
+The parts are plants, kernels, day, tests, compile, growth, projects, serve and python; by default all.
 It needs `cargo build --release`, gcc, and the plant programs in ../shared. `plants` runs awlsim's
 Cython build in the Python that AWLSIM_PYTHON names, and `python` needs the stlc package.
 """
@@ -21,6 +21,8 @@ from contextlib import chdir
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import archive
 
 BENCH = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("STLC_BUILD", BENCH.parent / "target/release"))
@@ -272,6 +274,25 @@ def python(_: Path) -> None:
     print(f"python: set, scan and get take {trip - scan:.0f} ns beyond the scan's {scan:.0f} ns")
 
 
+def projects(scratch: Path) -> None:
+    for size in (2_000, 20_000):
+        path = scratch / f"{size}.zip"
+        archive.write(path, size)
+        seconds, memory = medians(partial(cost, STLC, "run", path, "--cycles", "1"), rounds=3)
+        print(
+            f"projects: {size} blocks reach their first scan in {seconds:.2f} s and {memory:.0f} MB"
+        )
+
+    def scan(program: Path) -> float:
+        figures = json.loads(output(STLC, "bench", program, "--json", "--cycles", "2000"))
+        return float(figures["scan_ns"]["mean"])
+
+    project, export = scratch / "2000.zip", scratch / "export"
+    output(STLC, "export", project, "-o", export)
+    [ratio] = medians(lambda: [scan(project) / scan(export)], rounds=5)
+    print(f"projects: a scan takes {ratio:.2f} times as long as its export's")
+
+
 PARTS: dict[str, Callable[[Path], None]] = {
     "plants": plants,
     "kernels": kernels,
@@ -279,6 +300,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "tests": tests,
     "compile": compile_times,
     "growth": growth,
+    "projects": projects,
     "serve": serve,
     "python": python,
 }
