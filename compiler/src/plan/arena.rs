@@ -119,8 +119,11 @@ fn write_parameter_lists(plan: &mut Plan, program: &Program, graph: &CallGraph, 
                 .map(|place| block.pointer_for_callee(&place.location))
                 .collect();
             let mut cells: Vec<u32> = pointers.iter().map(|pointer| pointer.0).collect();
-            if matches!(call.callee, Callee::Block(callee) if !plan.blocks[callee].is_inlined && plan.blocks[callee].plain_parameters.contains(&true))
-            {
+            let reads_plain_parameters = |callee: usize| {
+                let callee = &plan.blocks[callee];
+                !callee.is_inlined && callee.plain_parameters.contains(&true)
+            };
+            if matches!(call.callee, Callee::Block(callee) if reads_plain_parameters(callee)) {
                 cells.extend(pointers.iter().flat_map(|pointer| {
                     let frame_mask = if pointer.area() == Area::CallerLocal { u32::MAX } else { 0 };
                     [

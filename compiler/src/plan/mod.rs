@@ -120,7 +120,11 @@ impl Plan {
 
     /// Callers come before their callees, where there is such an order.
     fn list_functions(&mut self, program: &Program, graph: &CallGraph) {
-        let is_function = |node: &Node| !matches!(*node, Node::Block(block) if self.blocks[block].is_inlined && !graph.is_entered_otherwise(block, program));
+        let is_only_inlined = |block: usize| {
+            self.blocks[block].is_inlined && !graph.is_entered_otherwise(block, program)
+        };
+        let is_function =
+            |node: &Node| !matches!(*node, Node::Block(block) if is_only_inlined(block));
         let units = graph.callers_first().filter(is_function).map(|node| match node {
             Node::Block(block) => Unit::Block(block),
             Node::Dispatcher(kind) => Unit::Dispatcher(kind),
