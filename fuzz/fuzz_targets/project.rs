@@ -1,10 +1,11 @@
 //! Any files as a STEP 7 project, through to its listings. Each file is a mark, a name, a line end and bytes.
 #![no_main]
 
+use std::collections::BTreeSet;
 use std::io::{Cursor, Write};
 
 use stlc_runtime::data::CodePage;
-use stlc_step7::{Catalog, Listings, Symbols, Wishes};
+use stlc_step7::{Catalog, Listings, Symbols};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -32,7 +33,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         if let Ok(program) = entry.read() {
             let symbols = Symbols::of(&program, CodePage::of_files(program.code_page));
             symbols.table();
-            Listings::of(&program, &symbols, &Wishes::default());
+            Listings::of(&program, &symbols, &BTreeSet::new());
         }
     }
 });

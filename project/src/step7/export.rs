@@ -1,6 +1,6 @@
 //! A project's program as a folder of STL sources.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use stlc_compiler::diagnostic::Diagnostics;
 use stlc_harness::files::Outputs;
 use stlc_runtime::data::{BlockId, CodePage};
-use stlc_step7::{Listings, Wishes};
+use stlc_step7::Listings;
 
 use super::{Choice, Compiled, paths_of};
 use crate::gather::Gathered;
@@ -62,7 +62,7 @@ fn render(compiled: &Compiled) -> Result<(Files, Exported), Error> {
     let (mut files, mut exported) = (Files::new(), Exported::default());
     let marked =
         |text: String| if text.is_ascii() { text } else { BYTE_ORDER_MARK.to_owned() + &text };
-    for listing in Listings::of(&compiled.program, &compiled.symbols, &Wishes::default()).blocks {
+    for listing in Listings::of(&compiled.program, &compiled.symbols, &BTreeSet::new()).blocks {
         let name = listing.file_name();
         if let Some(damage) = listing.damage {
             return Err(Error::DamagedBlock(listing.id, damage));

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use stlc_compiler::diagnostic::{Code, Diagnostic, Diagnostics};
 use stlc_compiler::source::{Decoded, Project, detect_code_page};
 use stlc_runtime::data::CodePage;
-use stlc_step7::{Catalog, Listings, Place, Program, Replacement, Symbols, Wishes};
+use stlc_step7::{Catalog, Listings, Place, Program, Replacement, Symbols};
 
 pub use choice::{Choice, Overview, ProgramRow, overview};
 pub(crate) use replacing::require_fit;
@@ -110,8 +110,8 @@ impl Compiled {
         let mut replaced = replacing::defined_blocks(project, allows_tests);
         replaced.retain(|id| self.program.blocks.contains_key(id));
         let names: Vec<String> = replaced.iter().map(ToString::to_string).collect();
-        let wishes = Wishes { replaced };
-        let Listings { blocks, replacements } = Listings::of(&self.program, &self.symbols, &wishes);
+        let Listings { blocks, replacements } =
+            Listings::of(&self.program, &self.symbols, &replaced);
         for listing in blocks {
             let name = listing.file_name();
             let decoded = Decoded { places: listing.places, is_protected: listing.is_protected };

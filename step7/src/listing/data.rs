@@ -43,7 +43,7 @@ pub(super) fn data_block(block: &Block, interface: &Interface, directory: &Direc
         path: String::new(),
     };
     // A source that replaces the FB may have other names and initial values.
-    match interface.template.is_some_and(|template| directory.wishes.replaced.contains(&template)) {
+    match interface.template.is_some_and(|template| directory.replaced.contains(&template)) {
         true => values.is_raw.fill(true),
         false => values.structure(&interface.data, 0),
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use stlc_runtime::data::{BlockId, BlockKind, Section};
 use stlc_runtime::library::LibraryBlock;
 
-use super::{Symbols, Wishes};
+use super::Symbols;
 use crate::interface::{Declarations, Interface, Shape, Structure, built_in};
 use crate::mc7::{self, Operand};
 use crate::{Error, Flaw, Program};
@@ -28,7 +28,7 @@ pub struct Replacement {
 pub(super) struct Directory<'a> {
     program: &'a Program,
     pub symbols: &'a Symbols,
-    pub wishes: &'a Wishes,
+    pub replaced: &'a BTreeSet<BlockId>,
     interfaces: BTreeMap<BlockId, Result<Interface, Flaw>>,
 }
 
@@ -42,7 +42,11 @@ fn take_library_names(data: &mut Structure, symbol: Option<&str>) {
 }
 
 impl<'a> Directory<'a> {
-    pub fn new(program: &'a Program, symbols: &'a Symbols, wishes: &'a Wishes) -> Self {
+    pub fn new(
+        program: &'a Program,
+        symbols: &'a Symbols,
+        replaced: &'a BTreeSet<BlockId>,
+    ) -> Self {
         let blocks = || program.blocks.par_iter();
         let texts = blocks().map(|(&id, block)| {
             (id, Declarations::parse(&symbols.code_page.decode(&block.declarations)))
@@ -62,7 +66,7 @@ impl<'a> Directory<'a> {
             }
             (id, interface)
         });
-        let stored = Self { program, symbols, wishes, interfaces: interfaces.collect() };
+        let stored = Self { program, symbols, replaced, interfaces: interfaces.collect() };
         let current = stored.interfaces.par_iter().map(|(&id, interface)| {
             (id, interface.clone().map(|interface| stored.with_current_templates(id, interface)))
         });
@@ -85,7 +89,7 @@ impl<'a> Directory<'a> {
             interface.data = data;
         } else {
             interface.template.take_if(|template| {
-                !self.wishes.replaced.contains(template) || template.kind == BlockKind::Udt
+                !self.replaced.contains(template) || template.kind == BlockKind::Udt
             });
         }
         interface
@@ -122,7 +126,7 @@ impl<'a> Directory<'a> {
 
     /// Of a block that others can name the variables of.
     fn interface(&self, id: BlockId) -> Option<&Interface> {
-        let block = self.program.blocks.get(&id).filter(|_| !self.wishes.replaced.contains(&id))?;
+        let block = self.program.blocks.get(&id).filter(|_| !self.replaced.contains(&id))?;
         let is_usable =
             block.damage.is_none() && (id.kind != BlockKind::Db || !block.is_unlinked());
         self.interfaces[&id].as_ref().ok().filter(|_| is_usable)
@@ -130,10 +134,10 @@ impl<'a> Directory<'a> {
 
     pub fn data_of(&self, id: BlockId) -> Option<&Structure> {
         match id.kind {
-            BlockKind::Sfc | BlockKind::Sfb if self.wishes.replaced.contains(&id) => None,
+            BlockKind::Sfc | BlockKind::Sfb if self.replaced.contains(&id) => None,
             BlockKind::Sfc | BlockKind::Sfb => built_in(LibraryBlock::numbered(id)?),
             _ => {
-                let is_replaced = |template: BlockId| self.wishes.replaced.contains(&template);
+                let is_replaced = |template: BlockId| self.replaced.contains(&template);
                 self.interface(id)
                     .filter(|interface| !interface.template.is_some_and(is_replaced))
                     .map(|it| &it.data)
@@ -157,8 +161,8 @@ impl<'a> Directory<'a> {
 
     pub fn replacements(&self) -> Vec<Replacement> {
         let mut found: BTreeMap<(BlockId, Reliance), BlockId> = BTreeMap::new();
-        let kept = self.interfaces.iter().filter(|(id, _)| !self.wishes.replaced.contains(id));
-        for (&user, interface) in kept.filter(|_| !self.wishes.replaced.is_empty()) {
+        let kept = self.interfaces.iter().filter(|(id, _)| !self.replaced.contains(id));
+        for (&user, interface) in kept.filter(|_| !self.replaced.is_empty()) {
             let Ok(interface) = interface else { continue };
             let called = self.callees(user, interface).into_iter().map(|id| (id, Reliance::Calls));
             let owned = interface.template.map(|id| (id, Reliance::HoldsData));
@@ -166,8 +170,7 @@ impl<'a> Directory<'a> {
                 Shape::Instance { of, .. } => Some((of, Reliance::Embeds)),
                 _ => None,
             });
-            for key in
-                called.chain(owned).chain(held).filter(|(id, _)| self.wishes.replaced.contains(id))
+            for key in called.chain(owned).chain(held).filter(|(id, _)| self.replaced.contains(id))
             {
                 found.entry(key).or_insert(user);
             }

@@ -25,12 +25,6 @@ use crate::{Block, Error, Language, Program};
 use directory::Directory;
 use remarks::Remarks;
 
-#[derive(Debug, Clone, Default)]
-pub struct Wishes {
-    /// The blocks that sources take the place of. The others reach them as the CPU would, by address.
-    pub replaced: BTreeSet<BlockId>,
-}
-
 #[derive(Debug, Clone)]
 pub struct Listing {
     pub id: BlockId,
@@ -58,9 +52,10 @@ impl Listing {
 }
 
 impl Listings {
-    pub fn of(program: &Program, symbols: &Symbols, wishes: &Wishes) -> Self {
-        let directory = Directory::new(program, symbols, wishes);
-        let kept = program.blocks.par_iter().filter(|(id, _)| !wishes.replaced.contains(id));
+    /// Sources take the place of the `replaced` blocks. The others reach them as the CPU would, by address.
+    pub fn of(program: &Program, symbols: &Symbols, replaced: &BTreeSet<BlockId>) -> Self {
+        let directory = Directory::new(program, symbols, replaced);
+        let kept = program.blocks.par_iter().filter(|(id, _)| !replaced.contains(id));
         let blocks = kept.map(|(&id, block)| list(id, block, &directory)).collect();
         Self { blocks, replacements: directory.replacements() }
     }
