@@ -12,7 +12,7 @@ use super::{Lowering, unchecked};
 use crate::ir::builder::Value;
 use crate::ir::{Op, Variable as V};
 use crate::plan::{Unit, sfc};
-use crate::sema::{Call, Callee, Instance, Location, Operand, Transfer};
+use crate::sema::{Call, Callee, Instance, Location, Operand, Place, Transfer};
 use crate::syntax::opcode::{Gate, Logic, Opcode, Register};
 
 /// Longer copies are left to the runtime.
@@ -218,6 +218,21 @@ impl<'b> Lowering<'b> {
         let (caller, span) = (std::mem::replace(&mut self.here, activation), self.span);
         self.scoped(Self::body);
         (self.here, self.span) = (caller, span);
+    }
+
+    /// What STEP 7's way from a parameter to its operand leaves in the L stack.
+    pub(super) fn save_accus(&mut self, start: Offset, operand: &Operand) {
+        let slot = |byte, width| Location::Scratch(start + Offset::of_byte(byte)).of_width(width);
+        self.write(&slot(0, Width::DWord), self.get(V::ACCU1));
+        self.write(&slot(4, Width::DWord), self.get(V::ACCU2));
+        let number = match operand {
+            Operand::Numbered(_, number) | Operand::InstanceDb(number) => self.number(number),
+            Operand::Place(Place { location: Location::Referenced { holder, .. }, .. }) => {
+                self.read_reference(holder).0
+            }
+            _ => unchecked(operand),
+        };
+        self.write(&slot(8, Width::Word), number);
     }
 
     fn transfer_all(&mut self, transfers: &[Transfer], passage: Option<Passage>) {

@@ -61,8 +61,12 @@ impl<'b> Lowering<'b> {
         self.builder.value(value)
     }
 
-    fn statement(&mut self, index: usize, Statement { opcode, operand, .. }: &'b Statement) {
+    fn statement(&mut self, index: usize, statement: &'b Statement) {
         use Opcode::*;
+        let Statement { opcode, operand, .. } = statement;
+        if let Some(start) = statement.saved_accus {
+            self.save_accus(start, operand);
+        }
         match (*opcode, operand) {
             (Check(Logic { gate: Gate::Or, .. }), Operand::None) => self.or_of_ands(),
             (Check(logic), _) => self.check_contact(logic, operand),

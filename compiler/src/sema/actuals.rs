@@ -34,9 +34,8 @@ impl Passing {
 
     /// Starts as STEP 7's expansion does. `start` is the byte of L at which the CALL says that its copies lie.
     pub fn expanded(call: Call, scope: &Scope, start: Option<u32>) -> Self {
-        let block_start = scope.block.attributes.frame.scratch_start;
-        let first = start.zip(block_start).map_or(0, |(own, block)| own.saturating_sub(block));
-        let mut passing = Self { scratch: Scratch::at(first), ..Self::bare(call) };
+        let scratch = Scratch::at(scope.scratch_distance(start));
+        let mut passing = Self { scratch, ..Self::bare(call) };
         if passing.call.instance.is_some() || scope.has_instance_base() {
             let to = passing.scratch(32).of_width(Width::DWord);
             passing.call.before.push(Transfer::Register {

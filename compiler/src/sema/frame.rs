@@ -1,9 +1,9 @@
-//! A block's L frame: its TEMPs, and behind them the scratch of its calls.
+//! A block's L frame: its TEMPs, and behind them the scratch of what STEP 7 expands.
 
-use stlc_runtime::data::Offset;
+use stlc_runtime::data::{Field, Offset, Type};
 
-use super::Checker;
 use super::statements::Scope;
+use super::{Checker, Location, Number, Operand};
 use crate::diagnostic::{Code, Diagnostic};
 
 /// Deals out the room for one call's copies as STEP 7 does: BOOLs side by side, and the rest unaligned.
@@ -41,7 +41,34 @@ impl Scratch {
     }
 }
 
+/// ACCU 1, ACCU 2, and the number of a timer, a counter or a block.
+const SAVED_BYTES: u32 = 10;
+
 impl Checker<'_> {
+    /// One instruction cannot reach part of a complex parameter, or a timer that an FB was given.
+    pub(super) fn room_for_accus(
+        &self,
+        scope: &mut Scope,
+        operand: &Operand,
+        stated: Option<u32>,
+    ) -> Option<Offset> {
+        let is_expanded = match operand {
+            Operand::Place(place) => matches!(place.location, Location::Referenced { .. }),
+            Operand::Numbered(_, Number::Variable(Location::Instance(offset)))
+            | Operand::InstanceDb(Number::Variable(Location::Instance(offset))) => {
+                let fields = &self.types.structure(scope.interface.ok()?)?.fields;
+                let first = fields.partition_point(|field| field.offset < *offset);
+                let is_number =
+                    |field: &Field| field.offset == *offset && matches!(field.ty, Type::Number(_));
+                scope.has_instance_base() && fields.get(first).is_some_and(is_number)
+            }
+            _ => false,
+        };
+        let start = is_expanded.then(|| scope.scratch_distance(stated))?;
+        scope.scratch_bytes = scope.scratch_bytes.max(start + SAVED_BYTES);
+        Some(Offset::of_byte(start))
+    }
+
     /// Where its scratch starts, and its size. What a block states wins over what its addresses suggest.
     pub(super) fn frame(&mut self, scope: &Scope) -> (u32, u32) {
         let stated = scope.block.attributes.frame;

@@ -127,6 +127,8 @@ impl fmt::Display for CodeBlock {
 pub struct Statement {
     pub opcode: Opcode,
     pub operand: Operand,
+    /// Where in the scratch STEP 7 saves the accumulators, while it follows a parameter to this operand.
+    pub saved_accus: Option<Offset>,
     pub span: Span,
 }
 

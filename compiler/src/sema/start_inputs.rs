@@ -50,7 +50,12 @@ pub(super) fn add_prologue(block: &mut CodeBlock, declared: &Block) {
     };
     let statement = |opcode, offset| {
         let place = Location::Absolute { area: Area::Local, db: None, offset }.of_width(Width::Bit);
-        Statement { opcode, operand: Operand::Place(place), span: block.name_span }
+        Statement {
+            opcode,
+            operand: Operand::Place(place),
+            saved_accus: None,
+            span: block.name_span,
+        }
     };
     let negated = Opcode::Check(Logic { gate: Gate::And, is_negated: true });
     let prologue = [statement(negated, IS_LATER_SCAN), statement(Opcode::Assign, field.offset)];

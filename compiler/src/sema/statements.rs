@@ -36,6 +36,12 @@ impl Scope<'_> {
         self.block.kind == BlockKind::Fb && !self.block.attributes.is_code_version_1
     }
 
+    /// How far into the block's scratch a statement's own starts, if that states a byte of L.
+    pub fn scratch_distance(&self, stated: Option<u32>) -> u32 {
+        let starts = stated.zip(self.block.attributes.frame.scratch_start);
+        starts.map_or(0, |(own, block)| own.saturating_sub(block))
+    }
+
     pub fn reserved_bytes(&self) -> u32 {
         if self.block.kind == BlockKind::Ob { START_INFO_BYTES } else { 0 }
     }
@@ -48,13 +54,13 @@ impl<'a> Checker<'a> {
             if let Origin::Code(index) = self.directory[entry].origin { Some(index) } else { None };
         let mut scope = self.scope(entry, block);
         let statements = (0..block.body.statements.len()).map(|index| {
-            let ast::Statement { mnemonic, span, .. } = block.body.statements[index];
-            match self.statement(&mut scope, index) {
-                Ok(operand) => Statement { opcode: mnemonic.opcode, operand, span },
-                Err(Reported) => {
-                    Statement { opcode: Opcode::Nothing, operand: Operand::None, span }
-                }
-            }
+            let ast::Statement { mnemonic, scratch_start, span, .. } = block.body.statements[index];
+            let (opcode, operand) = match self.statement(&mut scope, index) {
+                Ok(operand) => (mnemonic.opcode, operand),
+                Err(Reported) => (Opcode::Nothing, Operand::None),
+            };
+            let saved_accus = self.room_for_accus(&mut scope, &operand, scratch_start);
+            Statement { opcode, operand, saved_accus, span }
         });
         let statements = statements.collect();
         self.user = None;
@@ -150,7 +156,7 @@ impl<'a> Checker<'a> {
     }
 
     fn statement(&mut self, scope: &mut Scope, index: usize) -> Checked<Operand> {
-        let ast::Statement { mnemonic, argument, span } = &scope.block.body.statements[index];
+        let ast::Statement { mnemonic, argument, span, .. } = &scope.block.body.statements[index];
         if matches!(mnemonic.opcode, Opcode::Enter | Opcode::Leave) && !self.options.has_four_accus
         {
             let error = Diagnostic::new(

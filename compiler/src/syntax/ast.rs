@@ -166,6 +166,8 @@ pub struct Network {
 pub struct Statement {
     pub mnemonic: &'static Mnemonic,
     pub argument: Argument,
+    /// The byte of L at which STEP 7 saves the accumulators for it, if that differs from its block's.
+    pub scratch_start: Option<u32>,
     pub span: Span,
 }
 

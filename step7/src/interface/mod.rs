@@ -115,7 +115,7 @@ impl Shape {
     }
 
     /// The path to the outermost part that starts at `offset`, and is wanted.
-    fn find(&self, offset: u32, is_wanted: &dyn Fn(&Shape) -> bool) -> Option<String> {
+    pub fn find(&self, offset: u32, is_wanted: &dyn Fn(&Shape) -> bool) -> Option<String> {
         if offset == 0 && is_wanted(self) {
             return Some(String::new());
         }

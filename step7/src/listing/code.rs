@@ -7,6 +7,7 @@ use stlc_compiler::source::EditorPlace;
 use stlc_compiler::syntax::expansions;
 use stlc_runtime::data::{Address, Area, BlockId, BlockKind};
 
+use super::calls::accesses::{self, FoldedAccess};
 use super::calls::{self, FoldedCall};
 use super::directory::Directory;
 use super::operands::Scope;
@@ -23,6 +24,7 @@ enum Item<'a> {
     /// `OPN DB 1` and `L DBW 2`, which is `L DB1.DBW 2`.
     Qualified(&'a Instruction, Address),
     Call(FoldedCall),
+    Access(FoldedAccess),
     /// An expansion that no statement of ours would repeat exactly.
     Expanded(&'a [Instruction]),
 }
@@ -86,6 +88,7 @@ pub(super) fn block(
     let scratches =
         networks.iter().flat_map(|(.., items)| items).filter_map(|(_, item)| match item {
             Item::Call(call) => Some(call.scratch),
+            Item::Access(access) => Some(access.scratch),
             _ => None,
         });
     let scratch = scratches.min();
@@ -217,6 +220,13 @@ impl Lister<'_> {
     fn item<'c>(&self, code: &'c [Instruction], is_lone: bool) -> (Item<'c>, usize) {
         let is_entered =
             |code: &[Instruction]| code[1..].iter().any(|it| self.labels.contains_key(&it.offset));
+        if self.can_fold
+            && let Some(access) = accesses::fold(code, &self.scope)
+            && !is_entered(&code[..access.length])
+        {
+            let length = access.length;
+            return (Item::Access(access), length);
+        }
         if let Some(length) = expansions::length(code.iter().map(Instruction::bracket)) {
             let whole = &code[..length];
             let call =
@@ -224,16 +234,24 @@ impl Lister<'_> {
             return (call.flatten().map_or(Item::Expanded(whole), Item::Call), length);
         }
         if let [open, access, ..] = code
-            && let ("OPN", Operand::Numbered(db), Operand::Address(address)) = (open.mnemonic, open.operand, access.operand)
-            && address.area == Area::Data
             && !is_lone
             && !is_entered(&code[..2])
-            // After a failed OPN, an error OB would go on with the access.
-            && self.scope.directory.data_of(db).is_some()
+            && let Some(address) = self.qualified(open, access)
         {
-            return (Item::Qualified(access, Address { db: Some(db.number), ..address }), 2);
+            return (Item::Qualified(access, address), 2);
         }
         (Item::One(&code[0]), 1)
+    }
+
+    fn qualified(&self, open: &Instruction, access: &Instruction) -> Option<Address> {
+        let (Operand::Numbered(db), Operand::Address(address)) = (open.operand, access.operand)
+        else {
+            return None;
+        };
+        // After a failed OPN, an error OB would go on with the access.
+        self.scope.directory.data_of(db)?;
+        let is_pair = open.mnemonic == "OPN" && address.area == Area::Data;
+        is_pair.then_some(Address { db: Some(db.number), ..address })
     }
 
     fn line(&mut self, text: &str, place: Option<EditorPlace>) {
@@ -289,6 +307,10 @@ impl Lister<'_> {
             Item::Qualified(access, address) => {
                 vec![self.start(offset, access.mnemonic, &self.scope.address(*address)) + ";"]
             }
+            Item::Access(access) => {
+                let head = self.start(offset, access.mnemonic, &access.operand);
+                vec![head + &own_scratch(access.scratch, scratch) + ";"]
+            }
             Item::Expanded(code) => {
                 let has_own_instance =
                     !code.iter().any(|instruction| instruction.mnemonic == "CDB");
@@ -304,10 +326,8 @@ impl Lister<'_> {
                 lines
             }
             Item::Call(call) => {
-                let mut head = self.start(offset, "CALL", &call.callee);
-                if call.scratch != scratch {
-                    _ = write!(head, " {{ stlc_scratch := '{}' }}", call.scratch);
-                }
+                let head =
+                    self.start(offset, "CALL", &call.callee) + &own_scratch(call.scratch, scratch);
                 let actuals =
                     call.actuals.iter().map(|(name, actual)| (format!("{name} := {actual}"), None));
                 with_list(head, actuals.collect(), ["(", ")"])
@@ -337,6 +357,10 @@ impl Lister<'_> {
         });
         with_list(head, entries.collect(), ["{", "}"])
     }
+}
+
+fn own_scratch(own: u32, of_block: u32) -> String {
+    if own == of_block { String::new() } else { format!(" {{ stlc_scratch := '{own}' }}") }
 }
 
 /// A line for each entry, which may have a comment.

@@ -36,7 +36,7 @@ pub(super) fn spell_address(address: Address) -> String {
     }
 }
 
-fn of_width(width: Width) -> impl Fn(&Shape) -> bool {
+pub(super) fn of_width(width: Width) -> impl Fn(&Shape) -> bool {
     move |shape| shape.elementary().is_some_and(|ty| ty.width() == width)
 }
 

@@ -6,6 +6,10 @@ use crate::source::Span;
 use crate::syntax::ast::Attributes;
 use crate::syntax::lexer::TokenKind;
 
+pub(super) fn value_of<'a>(attributes: &[(&str, &'a str)], wanted: &str) -> Option<&'a str> {
+    attributes.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|&(_, value)| value)
+}
+
 impl<'a> Parser<'a> {
     /// An optional `{ name := 'value'; ... }`.
     pub(super) fn attributes(&mut self) -> Checked<Vec<(&'a str, &'a str)>> {
@@ -45,7 +49,15 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    pub(super) fn byte_number(&mut self, text: &str, span: Span) -> Checked<u32> {
+    pub(super) fn scratch_start(
+        &mut self,
+        attributes: &[(&str, &str)],
+        span: Span,
+    ) -> Checked<Option<u32>> {
+        value_of(attributes, "stlc_scratch").map(|text| self.byte_number(text, span)).transpose()
+    }
+
+    fn byte_number(&mut self, text: &str, span: Span) -> Checked<u32> {
         match text.trim().parse::<u16>() {
             Ok(number) => Ok(number.into()),
             Err(_) => {

@@ -2,6 +2,7 @@
 
 use stlc_runtime::data::{AreaName, Type, Width};
 
+use super::attributes::value_of;
 use super::{Parser, split_digits};
 use crate::diagnostic::{Checked, Code, Diagnostic};
 use crate::source::Span;
@@ -44,11 +45,7 @@ impl Parser<'_> {
         {
             let meanings = self.mnemonic()?;
             let mnemonic = meanings.english.or(meanings.german).expect("a spelling has a meaning");
-            let argument = self.argument(mnemonic)?;
-            let statement = Statement { mnemonic, argument, span: self.since(span) };
-            if !self.at_statement_end() {
-                return Err(self.expected("`;` or the end of the line"));
-            }
+            let statement = self.statement(mnemonic, span)?;
             body.ambiguous.extend(meanings.is_ambiguous().then_some(first_statement));
             body.statements.push(statement);
         }
@@ -81,17 +78,21 @@ impl Parser<'_> {
         self.bump();
         let mnemonic =
             Meanings::of("=").and_then(|meanings| meanings.english).expect("`=` is an instruction");
+        body.statements.push(self.statement(mnemonic, Span { start: sign.start + 1, ..sign })?);
+        Ok(())
+    }
+
+    /// All that follows the mnemonic.
+    fn statement(&mut self, mnemonic: &'static Mnemonic, start: Span) -> Checked<Statement> {
         let argument = self.argument(mnemonic)?;
-        body.statements.push(Statement {
-            mnemonic,
-            argument,
-            span: self.since(Span { start: sign.start + 1, ..sign }),
-        });
-        if self.at_statement_end() {
-            Ok(())
-        } else {
-            Err(self.expected("`;` or the end of the line"))
+        let span = self.since(start);
+        let attributes =
+            if self.on_line(0, TokenKind::LeftBrace) { self.attributes()? } else { Vec::new() };
+        let scratch_start = self.scratch_start(&attributes, span)?;
+        if !self.at_statement_end() {
+            return Err(self.expected("`;` or the end of the line"));
         }
+        Ok(Statement { mnemonic, argument, scratch_start, span })
     }
 
     fn at_statement_end(&self) -> bool {
@@ -212,13 +213,8 @@ impl Parser<'_> {
         let callee = self.operand()?;
         let instance = if self.eat(TokenKind::Comma) { Some(self.operand()?) } else { None };
         let attributes = self.attributes()?;
-        let attribute = |wanted| {
-            attributes.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|pair| pair.1)
-        };
-        let mut value_type = attribute("value_type").and_then(Type::from_keyword);
-        let scratch_start = attribute("stlc_scratch")
-            .map(|text| self.byte_number(text, callee.span))
-            .transpose()?;
+        let mut value_type = value_of(&attributes, "value_type").and_then(Type::from_keyword);
+        let scratch_start = self.scratch_start(&attributes, callee.span)?;
         let mut actuals = Vec::new();
         if self.eat(TokenKind::LeftParen) {
             self.parenthesised_actuals(&mut actuals)?;

@@ -1,8 +1,10 @@
-//! Folds the expansion of a call back into a CALL, if the compiler's CALL does exactly the same.
+//! Folds the expansion of a call back into a CALL, if the compiler's CALL does exactly the same. So too
+//! for the access to a parameter.
 //!
 //! It follows the expansion as the compiler would write it, copy by copy, and gives up at the first
 //! instruction that differs.
 
+pub(super) mod accesses;
 mod function;
 mod function_block;
 mod values;
@@ -25,8 +27,7 @@ pub(super) struct FoldedCall {
 /// `code` starts and ends with a `BLD`.
 pub(super) fn fold(code: &[Instruction], scope: &Scope) -> Option<FoldedCall> {
     let [open, inner @ .., _] = code else { return None };
-    let mut matcher =
-        Matcher { code: inner, scope, saved_ar2: None, instance: None, open_instance: None };
+    let mut matcher = Matcher::new(inner, scope);
     let call = match open.bracket()? {
         1 | 7 => matcher.function(),
         3 | 9 | 14 | 16 => matcher.function_block(),
@@ -50,6 +51,10 @@ fn local(offset: Offset, width: Width) -> Address {
 }
 
 impl<'a> Matcher<'a> {
+    fn new(code: &'a [Instruction], scope: &'a Scope<'a>) -> Self {
+        Self { code, scope, saved_ar2: None, instance: None, open_instance: None }
+    }
+
     /// The operand of the next instruction, if that has this mnemonic.
     fn take(&mut self, mnemonic: &str) -> Option<Operand> {
         self.code.first().filter(|next| next.mnemonic == mnemonic)?;
