@@ -63,6 +63,14 @@ const WAS_AT_LOW: (usize, u32) = SECTIONS.bit("sbArwLLmOn");
 /// An analogue module's value for 1 %.
 const PER_FULL_SCALE: f32 = 27_648.0;
 
+pub(super) fn percent_of_range(analogue: i16) -> f32 {
+    f32::from(analogue) * 100.0 / PER_FULL_SCALE
+}
+
+pub(super) fn dead_band(error: f32, width: f32) -> f32 {
+    if error.abs() <= width { 0.0 } else { error - width * error.signum() }
+}
+
 struct Controller<'a>(Instance<'a, 126>);
 
 pub(super) fn run(call: &mut Call) -> Outcome {
@@ -125,14 +133,10 @@ impl Controller<'_> {
     fn control_error(&mut self) -> f32 {
         let data = &mut self.0;
         let measured = match data.flag(PVPER_ON) {
-            true => {
-                f32::from(data.int(PV_PER)) * 100.0 / PER_FULL_SCALE * data.real(PV_FAC)
-                    + data.real(PV_OFF)
-            }
+            true => percent_of_range(data.int(PV_PER)) * data.real(PV_FAC) + data.real(PV_OFF),
             false => data.real(PV_IN),
         };
-        let (error, band) = (data.real(SP_INT) - measured, data.real(DEADB_W));
-        let error = if error.abs() <= band { 0.0 } else { error - band * error.signum() };
+        let error = dead_band(data.real(SP_INT) - measured, data.real(DEADB_W));
         data.set_real(PV, measured);
         data.set_real(ER, error);
         error

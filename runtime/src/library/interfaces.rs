@@ -79,17 +79,6 @@ macro_rules! positioning_job {
     };
 }
 
-pub(super) const CONT_S: Sections = Sections([
-    "COM_RST: BOOL; LMNR_HS: BOOL; LMNR_LS: BOOL; LMNS_ON: BOOL; LMNUP: BOOL; LMNDN: BOOL; PVPER_ON: \
-         BOOL; CYCLE: TIME := T#1S; SP_INT: REAL; PV_IN: REAL; PV_PER: WORD; GAIN: REAL := 2.0; TI: TIME := \
-         T#20S; DEADB_W: REAL := 1.0; PV_FAC: REAL := 1.0; PV_OFF: REAL; PULSE_TM: TIME := T#3S; BREAK_TM: \
-         TIME := T#3S; MTR_TM: TIME := T#30S; DISV: REAL",
-    "QLMNUP: BOOL; QLMNDN: BOOL; PV: REAL; ER: REAL",
-    "",
-    "LMNRS_ON: BOOL; LMNRSVAL: REAL; LMNR_SIM: REAL; sFbPVal: REAL; sThrOn: REAL; siImpAus: INT; \
-         stImpDauer: TIME; stPausDauer: TIME",
-]);
-
 pub(super) const ANALOG: Sections = Sections([
     "LADDR: WORD := W#16#310; CHANNEL: INT; DRV_EN: BOOL; START: BOOL; DIR_P: BOOL; DIR_M: BOOL; STOP: \
          BOOL; ERR_A: BOOL; MODE_IN: INT := 1; TARGET: DINT := L#1000; SPEED: DINT := L#1000",

@@ -44,7 +44,7 @@ pub(super) const fn fc(
     block(BlockKind::Fc, number, name, returns, run).inputs(inputs)
 }
 
-/// It needs hardware, a partner or Siemens' own algorithm, and only answers that it is not available.
+/// It needs hardware or a partner, and only answers that it is not available.
 pub(super) const fn absent(kind: BlockKind, number: u16, name: &'static str) -> LibraryBlock {
     let returns = if matches!(kind, BlockKind::Sfc) { "INT" } else { "VOID" };
     block(kind, number, name, returns, hardware::not_available).hardware()

@@ -3,8 +3,8 @@
 use super::rows::{absent, block, fc, sfb, sfc};
 use super::{
     LibraryBlock, clock, control, controller, copy, data_blocks, date_time, drum, hardware,
-    iec_counters, iec_timers, interfaces, interrupts, load_memory, numbers, strings, text_numbers,
-    triggers,
+    iec_counters, iec_timers, interfaces, interrupts, load_memory, numbers, pulse_generator,
+    step_controller, strings, text_numbers, triggers,
 };
 use crate::data::BlockKind;
 
@@ -228,12 +228,8 @@ pub static LIBRARY: &[LibraryBlock] = &[
              BOOL; REF_ENABLE: BOOL; POS_STRT: BOOL; SET_POS: BOOL")
         .outputs("ACTUAL_POS: DINT; POS_READY: BOOL; REF_VALID: BOOL; POS_VALID: BOOL"),
     sfb(41, "CONT_C", controller::run).declares(controller::SECTIONS),
-    absent(BlockKind::Sfb, 42, "CONT_S").declares(interfaces::CONT_S),
-    absent(BlockKind::Sfb, 43, "PULSEGEN")
-        .inputs("INV: REAL; PER_TM: TIME := T#1S; P_B_TM: TIME := T#50MS; RATIOFAC: REAL := 1.0; STEP3_ON: BOOL \
-             := TRUE; ST2BI_ON: BOOL; MAN_ON: BOOL; POS_P_ON: BOOL; NEG_P_ON: BOOL; SYN_ON: BOOL := TRUE; \
-             COM_RST: BOOL; CYCLE: TIME := T#10MS").outputs("QPOS_P: BOOL; QNEG_P: BOOL")
-        .statics("sInvAlt: REAL; siZaehlPer: INT; siZaehlPTm: INT; sbPosP: BOOL := TRUE"),
+    sfb(42, "CONT_S", step_controller::run).declares(step_controller::SECTIONS),
+    sfb(43, "PULSEGEN", pulse_generator::run).declares(pulse_generator::SECTIONS),
     absent(BlockKind::Sfb, 44, "ANALOG").declares(interfaces::ANALOG),
     absent(BlockKind::Sfb, 46, "DIGITAL").declares(interfaces::DIGITAL),
     absent(BlockKind::Sfb, 47, "COUNT").declares(interfaces::COUNT),

@@ -30,7 +30,6 @@ pub(super) fn from_dint(call: &mut Call) -> Outcome {
     write_whole(call, format_args!("{value:+}"))
 }
 
-/// `-1.2500000E+02`
 /// In REAL arithmetic, with a power that is a product of squares, so that it rounds as Siemens' blocks do.
 fn times_power_of_ten(value: f32, exponent: i32) -> f32 {
     const SQUARES: [f32; 6] = [1e1, 1e2, 1e4, 1e8, 1e16, 1e32];
