@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use stlc_project::{Findings, Warnings};
+use unicode_width::UnicodeWidthStr;
 
 use crate::failure::{Failure, Outcome};
 
@@ -42,14 +43,12 @@ fn printable(text: &str) -> String {
 
 /// Lines up the columns.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let line = |row: &[String; N]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{:width$}", cell.replace(char::is_control, " ")));
+        let cells = row.iter().zip(widths).map(|(cell, width)| {
+            cell.replace(char::is_control, " ") + &" ".repeat(width - cell.width())
+        });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()

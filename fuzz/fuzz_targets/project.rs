@@ -29,7 +29,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     };
     for entry in &catalog.entries {
-        entry.summary();
+        entry.identity();
+        _ = entry.languages();
         if let Ok(program) = entry.read() {
             let symbols = Symbols::of(&program, CodePage::of_files(program.code_page));
             symbols.table();

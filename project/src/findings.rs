@@ -59,7 +59,7 @@ impl<'p> Findings<'p> {
         let hidden = self.warnings().filter(|warning| !is_shown(warning.code)).count();
         let summary = match (diagnostics.error_count(), warnings) {
             (0, Warnings::Counted) if hidden > 0 => {
-                format!("{}: `stlc check` shows them", count(hidden, "warning"))
+                format!("{}, which `stlc check` shows", count(hidden, "warning"))
             }
             (0, Warnings::Shown) if all > 0 => count(all, "warning"),
             (0, _) => String::new(),

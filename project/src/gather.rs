@@ -49,17 +49,15 @@ impl Gathered {
     ) -> Vec<PathBuf> {
         let mut files = files_below(folder, diagnostics);
         for place in Place::among(&files) {
-            for file in files
-                .extract_if(.., |file| file.starts_with(place.path()))
-                .filter(|file| is_users_source(file) && !named.contains(file))
-            {
-                let message =
-                    format!("{} lies inside a STEP 7 project, and is not compiled", file.display());
-                let help = "name it beside the project to have it replace the project's blocks";
-                diagnostics.report(Diagnostic::general(Code::NotCompiled, message).help(help));
+            let own = files.extract_if(.., |file| file.starts_with(place.path()));
+            for file in own.filter(|file| is_users_source(file) && !named.contains(file)) {
+                diagnostics.report(inside_project(&file));
             }
-            let is_named = place.path() == folder;
-            if is_named { &mut self.named_places } else { &mut self.found_places }.push(place);
+            if place.path() == folder {
+                self.named_places.push(place);
+            } else {
+                self.found_places.push(place);
+            }
         }
         files
     }
@@ -75,6 +73,12 @@ impl Gathered {
         places.dedup();
         places
     }
+}
+
+fn inside_project(source: &Path) -> Diagnostic {
+    let message = format!("{} lies inside a STEP 7 project, and is not compiled", source.display());
+    let help = "name it beside the project to have it replace the project's blocks";
+    Diagnostic::general(Code::NotCompiled, message).help(help)
 }
 
 fn no_source(files: &[PathBuf]) -> Diagnostic {

@@ -103,6 +103,6 @@ fn version(name: &str, version: &Version) -> String {
     }
     text + &match version.coverage {
         Some(totals) => format!("Of the {name} version, the run covered {totals}.\n"),
-        None => format!("The {name} version has no sources, so its coverage is unknown.\n"),
+        None => format!("The {name} version has no statements to count coverage by.\n"),
     }
 }

@@ -65,6 +65,10 @@ pub enum Error {
     #[error("{0} holds no STEP 7 project: there is no .s7p or .s7l file in it")]
     NoProject(String),
     #[error(
+        "{0} belongs to a STEP 7 project that has lost its .s7p file: put an empty one beside the folder hrs"
+    )]
+    NoProjectFile(String),
+    #[error(
         "{0} is a TIA Portal project, which stlc cannot read: in TIA Portal, choose \"Generate source from blocks\", \
          export the PLC tags, and give stlc those files"
     )]

@@ -14,4 +14,4 @@ mod reading;
 pub use error::{Error, Flaw};
 pub use listing::{Listing, Listings, Replacement, Symbols};
 pub use program::{Block, Hardware, Interrupt, Language, Program};
-pub use reading::{Catalog, Entry, Place, Summary, limits};
+pub use reading::{Catalog, Entry, Identity, Place, limits};

@@ -5,7 +5,7 @@ mod common;
 mod writer;
 
 use common::Folder;
-use writer::{Block, DB, FC, Files, OB};
+use writer::{Block, DB, FB, FC, Files, OB};
 
 /// `UC FC 1`
 const CALL: &str = "3D01 700B 0002 6500";
@@ -147,11 +147,101 @@ fn a_protected_block_runs_and_is_never_shown() {
 }
 
 #[test]
+fn an_encrypted_or_fail_safe_block_is_named_and_refused_or_stubbed() {
+    for (language, reason) in [(41, "encrypted"), (32, "fail-safe")] {
+        let mut blocks = blocks();
+        blocks[1] = Block { language, ..Block::new(FC, 1, "6015 6015") };
+        let folder = zipped(&writer::project(&[("Line", blocks)]));
+        folder.stlc("run plant.zip --cycles 1").exits(1).says("FC 1").says(reason);
+        let stubbed = folder.stlc("run plant.zip --cycles 1 --stub-missing --watch DB1.count");
+        stubbed.exits(0).says("FC 1").says("DBW0 7");
+        folder.stlc("export plant.zip -o out").exits(0).says(&format!("FC 1: it is {reason}"));
+    }
+}
+
+#[test]
+fn the_hardware_configuration_gives_settings_and_keeps_its_password() {
+    // `ENT` needs four accumulators, and OB 30 counts in MW 0.
+    let blocks =
+        vec![Block::new(OB, 1, "6008 6500"), Block::new(OB, 30, "1200 5800 0001 1300 6500")];
+    let mut files = writer::project(&[("Line", blocks)]);
+    let [cycle, retentive, clock] = ["0602 0000 0190", "0806 0020 0001 0002", "0607 0001 004D"];
+    let [cyclic, password] = ["080D 0700 0014 0000", "080F 736563726574"];
+    writer::add_cpu(&mut files, &[cycle, retentive, clock, cyclic, password].concat());
+    let folder = zipped(&files);
+    let settings =
+        ["accus = 4", "400ms", "clock-byte = 77", "flags = 32, timers = 1, counters = 2"];
+    let checked = folder.stlc("check plant.zip").exits(0).never_says("secret");
+    settings.iter().fold(checked, |checked, setting| checked.says(setting));
+    folder.stlc("inspect plant.zip").says("CPU 416");
+    folder.stlc("run plant.zip --for 205ms --watch MW0:INT").exits(0).says("MW0 10");
+    folder.stlc("check plant.zip --accus 2").exits(1).says("four accumulators");
+    let folder = folder.with("stlc.toml", "ob.30 = { period = \"100ms\" }");
+    folder.stlc("run . --for 205ms --watch MW0:INT").exits(0).says("MW0 2");
+}
+
+/// With the accumulators saved from L 0 on.
+fn expanded(way: &str, access: &str) -> String {
+    format!("7E67 0000 7002 7E67 0004 {way} 7E63 0004 7E63 0000 {access} 6500")
+}
+
+#[test]
+fn the_access_to_a_parameter_is_one_statement() {
+    let [first_word, number] = ["BE5A 0000", "7E66 0008"];
+    let open = format!("{number} FB68 0008");
+    let cases = [
+        (
+            FB,
+            "1D01",
+            "t : TIMER",
+            expanded(&format!("{first_word} {number}"), "BF6C 0008"),
+            "SD #t;",
+        ),
+        (
+            FB,
+            "1103 02 0503 0503",
+            "s : STRUCT a : INT ; b : INT ; END_STRUCT",
+            format!(
+                "1012 {}",
+                expanded(&format!("{first_word} {open} BE5B 0010 FE04"), "FB02 0010")
+            ),
+            "L #s.b;",
+        ),
+        (
+            FC,
+            "1103 02 0503 0503",
+            "s : STRUCT a : INT ; b : INT ; END_STRUCT",
+            format!(
+                "1005 {}",
+                expanded(&format!("FBCB 0002 FE04 FB02 0000 {open} FB03 0010 FE04"), "FB06 0010")
+            ),
+            "T #s.b;",
+        ),
+    ];
+    for (kind, rows, declaration, code, statement) in cases {
+        let section = if rows == "1D01" { "VAR_INPUT" } else { "VAR_IN_OUT" };
+        let declarations = format!("{section} {declaration} ; END_VAR").leak();
+        let block = Block::new(kind, 1, &code).with(rows, declarations);
+        let folder = zipped(&writer::project(&[("Line", vec![block])]));
+        folder.stlc("export plant.zip -o out").exits(0);
+        let listing = folder.read(if kind == FB { "out/FB1.awl" } else { "out/FC1.awl" });
+        let words: Vec<&str> =
+            listing.split("NETWORK").nth(1).unwrap().split_whitespace().collect();
+        assert_eq!(words[..words.len() - 1].join(" "), statement);
+    }
+}
+
+#[test]
 fn damage_is_named_and_spares_the_other_programs() {
     let mut files = plant();
     files.iter_mut().find(|(name, _)| name.ends_with("1/SUBBLK.DBT")).unwrap().1.truncate(515);
     let folder = zipped(&files);
-    folder.stlc("check plant.zip --program 1").exits(1).says("SUBBLK.DBT").says("FC 9");
+    folder
+        .stlc("check plant.zip --program 1")
+        .exits(1)
+        .says("SUBBLK.DBT")
+        .says("FC 9")
+        .never_says("stlc_");
     folder.stlc("run plant.zip --cycles 1").exits(0);
     folder.stlc("export plant.zip --program 1 -o out").exits(1).says("FC 9");
     assert!(!folder.path("out").exists());
@@ -199,6 +289,14 @@ fn what_cannot_be_opened_is_recognised() {
         folder.stlc(&format!("check {name}")).exits(1).says(advice);
         folder.stlc("check .").exits(1).says(advice);
     }
+}
+
+#[test]
+fn a_project_that_has_lost_its_s7p_file_is_recognised() {
+    let mut files = plant();
+    files.retain(|(name, _)| name != "Plant.s7p");
+    unpacked(&files, str::to_owned).stlc("check a").exits(1).says("lost its .s7p");
+    zipped(&files).stlc("check plant.zip").exits(1).says("lost its .s7p");
 }
 
 #[test]

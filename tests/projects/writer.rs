@@ -5,6 +5,7 @@ use std::io::{Cursor, Write};
 pub const OB: u8 = 8;
 pub const DB: u8 = 10;
 pub const FC: u8 = 12;
+pub const FB: u8 = 14;
 
 #[derive(Clone, Default)]
 pub struct Block {
@@ -16,6 +17,8 @@ pub struct Block {
     pub rows: Vec<u8>,
     pub declarations: &'static str,
     pub is_protected: bool,
+    /// STEP 7's code for it.
+    pub language: u8,
 }
 
 pub fn bytes(hex: &str) -> Vec<u8> {
@@ -28,7 +31,7 @@ pub fn bytes(hex: &str) -> Vec<u8> {
 
 impl Block {
     pub fn new(kind: u8, number: u16, contents: &str) -> Self {
-        Self { kind, number, contents: bytes(contents), ..Self::default() }
+        Self { kind, number, contents: bytes(contents), language: 2, ..Self::default() }
     }
 
     pub fn with(self, rows: &str, declarations: &'static str) -> Self {
@@ -50,7 +53,7 @@ impl Block {
         let sizes =
             [interface.len(), 0, 32, self.contents.len()].map(|size| (size as u16).to_be_bytes());
         [
-            &[0x70, 0x70, 1, 1, 1, self.kind][..],
+            &[0x70, 0x70, 1, 1, self.language, self.kind][..],
             &self.number.to_be_bytes(),
             &(length as u32).to_be_bytes(),
             &self.password().to_be_bytes(),
@@ -111,7 +114,7 @@ fn blocks_folder(id: usize, blocks: &[Block]) -> Files {
         parts.push(cells(&[
             key,
             kind,
-            2,
+            block.language.into(),
             1,
             1,
             password,
@@ -125,6 +128,7 @@ fn blocks_folder(id: usize, blocks: &[Block]) -> Files {
         ]));
         let text_kind = match block.kind {
             OB => 3,
+            FB => 4,
             FC => 5,
             _ => 6,
         };
@@ -144,7 +148,8 @@ fn blocks_folder(id: usize, blocks: &[Block]) -> Files {
             0,
         ]));
     }
-    let columns = "OBJECTID SUBBLKTYP BLKLANG ATTRIBUTE AGRESERVED PASSWORD LOCDATALEN MC5CODE MC5LEN SSBPART SSBLEN ADDINFO ADDLEN";
+    let columns = "OBJECTID SUBBLKTYP BLKLANG ATTRIBUTE AGRESERVED PASSWORD LOCDATALEN \
+                   MC5CODE MC5LEN SSBPART SSBLEN ADDINFO ADDLEN";
     let files = [
         ("BAUSTEIN.DBF", table("ID TYP NUMMER", &list)),
         ("SUBBLK.DBF", table(columns, &parts)),
@@ -169,6 +174,25 @@ pub fn project(programs: &[(&str, Vec<Block>)]) -> Files {
     ];
     files.extend(own.map(|(name, bytes)| (name.to_owned(), bytes)));
     files
+}
+
+/// Gives the last program an S7-400 with these records of settings.
+pub fn add_cpu(files: &mut Files, records: &str) {
+    let links = &mut files.last_mut().unwrap().1;
+    let count = links.len() - 32;
+    links[count] = 2;
+    links.extend([0, 0, 77, 5, 0x11, 0].map(u32::to_le_bytes).as_flattened());
+    let mut memos = Vec::new();
+    let memo = add_memo(&mut memos, &bytes(records));
+    let own = [
+        (
+            "HOBJECT1.DBF",
+            table("ID OBJTYP NAME", &[["5", "77", "CPU 416"].map(String::from).into()]),
+        ),
+        ("HATTRME1.DBF", table("IDM ATTRIIDM MEMOARRAYM", &[cells(&[5, 110_717, memo])])),
+        ("HATTRME1.DBT", memos),
+    ];
+    files.extend(own.map(|(name, bytes)| (format!("hOmSave7/s7hk41ax/{name}"), bytes)));
 }
 
 pub fn archive(files: &Files) -> Vec<u8> {

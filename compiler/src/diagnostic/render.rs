@@ -29,6 +29,10 @@ impl Diagnostic {
         for (span, kind, label) in primary.into_iter().chain(related) {
             let (file, (line, column)) = (sources.file(span), sources.position(span));
             let (start, text) = file.line_around(span.start);
+            // The listing of a damaged block has nothing but this message.
+            if self.code == Code::Step7Project && file.decoded.is_some() {
+                continue;
+            }
             if text.len() > LINE_BYTES || file.is_protected() {
                 group = group.element(
                     annotate_snippets::Origin::path(&file.name).line(line).char_column(column),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use stlc_compiler::diagnostic::Diagnostics;
-use stlc_step7::{Catalog, Entry, Place};
+use stlc_step7::{Catalog, Entry, Identity, Place};
 
 use crate::Error;
 use crate::gather::Gathered;
@@ -34,12 +34,8 @@ pub struct Overview {
 
 #[derive(Debug, Serialize)]
 pub struct ProgramRow {
-    pub number: u32,
-    pub name: String,
-    pub project: Option<String>,
-    pub station: Option<String>,
-    pub cpu: Option<String>,
-    pub order_number: Option<String>,
+    #[serde(flatten)]
+    pub identity: Identity,
     /// How many there are of each kind.
     pub blocks: BTreeMap<String, usize>,
     /// How many blocks are written in each.
@@ -72,25 +68,16 @@ impl Overview {
 
 impl ProgramRow {
     fn of(entry: &Entry) -> Self {
-        let summary = entry.summary();
+        let read = entry.languages();
         let (mut blocks, mut languages) = (BTreeMap::new(), BTreeMap::new());
-        for (id, language) in summary.blocks.iter().flatten() {
+        for (id, language) in read.iter().flatten() {
             *blocks.entry(id.kind.to_string()).or_default() += 1;
             if let Some(name) = language.name() {
                 *languages.entry(name).or_default() += 1;
             }
         }
-        Self {
-            number: summary.number,
-            name: summary.name,
-            project: summary.project,
-            station: summary.station,
-            cpu: summary.cpu,
-            order_number: summary.order_number,
-            blocks,
-            languages,
-            error: summary.blocks.err().map(|error| error.to_string()),
-        }
+        let error = read.err().map(|error| error.to_string());
+        Self { identity: entry.identity(), blocks, languages, error }
     }
 }
 
@@ -100,14 +87,10 @@ fn counts(counts: &BTreeMap<impl fmt::Display, usize>) -> String {
 
 impl fmt::Display for ProgramRow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let owners = [&self.project, &self.station, &self.cpu].into_iter().flatten();
-        let path: Vec<&str> = owners.chain([&self.name]).map(String::as_str).collect();
-        write!(
-            f,
-            "{:>5}  {}\n       ",
-            self.number,
-            path.join(" / ").replace(char::is_control, " ")
-        )?;
+        let Identity { number, name, project, station, cpu, .. } = &self.identity;
+        let owners = [project, station, cpu].into_iter().flatten();
+        let path: Vec<&str> = owners.chain([name]).map(String::as_str).collect();
+        write!(f, "{number:>5}  {}\n       ", path.join(" / ").replace(char::is_control, " "))?;
         match &self.error {
             Some(error) => write!(f, "error: {error}"),
             None if self.blocks.is_empty() => write!(f, "no blocks"),
@@ -122,10 +105,10 @@ impl fmt::Display for Overview {
         let errors = self.errors.iter().map(|error| format!("error: {error}"));
         let lines: Vec<String> =
             self.programs.iter().map(ToString::to_string).chain(errors).collect();
-        f.write_str(
-            if lines.is_empty() { "There are no programs.".to_owned() } else { lines.join("\n") }
-                .as_str(),
-        )
+        if lines.is_empty() {
+            return f.write_str("There are no programs.");
+        }
+        f.write_str(&lines.join("\n"))
     }
 }
 

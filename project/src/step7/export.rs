@@ -41,16 +41,14 @@ type Files = BTreeMap<String, String>;
 
 pub fn export(options: &ExportOptions, host: &dyn Host) -> Result<Exported, Error> {
     let paths = crate::wildcards::expand(&options.project)?;
-    let mut diagnostics = Diagnostics::default();
-    let places = Gathered::of(&paths, &mut diagnostics)?.places();
+    let places = Gathered::of(&paths, &mut Diagnostics::default())?.places();
     if places.is_empty() {
         let names: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
         return Err(stlc_step7::Error::NoProject(names.join(", ")).into());
     }
     Outputs::default().outside(paths_of(&places)).require_outside(&options.folder)?;
-    let compiled =
-        Compiled::of_places(places, options.program.as_ref(), options.encoding, &mut diagnostics)?;
-    for lack in &compiled.program.missing {
+    let compiled = Compiled::of_places(places, options.program.as_ref(), options.encoding)?;
+    for lack in &compiled.lacks {
         host.tell(&format!("warning: {lack}"));
     }
     let (files, exported) = in_parallel(|| render(&compiled))??;

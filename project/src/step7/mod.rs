@@ -25,6 +25,8 @@ pub(crate) struct Compiled {
     pub program: Program,
     pub symbols: Symbols,
     pub places: Vec<Place>,
+    /// What could not be read, though the program can do without it.
+    pub lacks: Vec<stlc_step7::Error>,
 }
 
 /// What became of a program that has joined a [`Project`].
@@ -74,27 +76,28 @@ impl Compiled {
                 "the files of blocks are a program of their own, and do not join the project";
             diagnostics.report(Diagnostic::general(Code::NotCompiled, message));
         }
-        Self::of_places(places, choice, encoding, diagnostics).map(Some)
+        let compiled = Self::of_places(places, choice, encoding)?;
+        for lack in &compiled.lacks {
+            diagnostics.report(Diagnostic::general(Code::NotCompiled, lack.to_string()));
+        }
+        Ok(Some(compiled))
     }
 
     fn of_places(
         places: Vec<Place>,
         choice: Option<&Choice>,
         encoding: Option<CodePage>,
-        diagnostics: &mut Diagnostics,
     ) -> Result<Self, Error> {
         let catalog = Catalog::open(&places)?;
         let program = choice::choose(&catalog, choice)?.read()?;
-        for lack in catalog.failures.iter().chain(&program.missing) {
-            diagnostics.report(Diagnostic::general(Code::NotCompiled, lack.to_string()));
-        }
+        let lacks = [&catalog.failures[..], &program.missing].concat();
         let detected = || {
             let texts: Vec<Vec<u8>> = program.texts().collect();
             detect_code_page(texts.iter().map(Vec::as_slice))
         };
         let code_page = CodePage::of_files(encoding.or(program.code_page).or_else(detected));
         let symbols = Symbols::of(&program, code_page);
-        Ok(Self { program, symbols, places })
+        Ok(Self { program, symbols, places, lacks })
     }
 
     pub fn hardware_settings(&self) -> String {

@@ -48,16 +48,15 @@ enum Source {
     Containers(Vec<(String, Vec<u8>)>),
 }
 
-/// What there is to say of a program without decoding it.
-#[derive(Debug, Clone)]
-pub struct Summary {
+/// What tells a program from the others.
+#[derive(Debug, Clone, Default, serde::Serialize)]
+pub struct Identity {
     pub number: u32,
     pub name: String,
     pub project: Option<String>,
     pub station: Option<String>,
     pub cpu: Option<String>,
     pub order_number: Option<String>,
-    pub blocks: Result<Vec<(BlockId, Language)>, Error>,
 }
 
 impl Catalog {
@@ -116,6 +115,9 @@ impl Catalog {
                 |path: &&str| [".zip", ".arj"].iter().any(|end| path.to_lowercase().ends_with(end));
             if let Some(inner) = tree.paths().find(is_archive) {
                 return Err(Error::NestedArchive(tree.describe(inner)));
+            }
+            if let Some(list) = tree.paths().find(|path| place::lists_programs(Path::new(path))) {
+                return Err(Error::NoProjectFile(tree.describe(list)));
             }
             let is_tia = tree.paths().any(|path| place::is_tia(Path::new(path)));
             return Err(if is_tia { Error::Tia } else { Error::NoProject }(tree.name.clone()));
@@ -176,30 +178,22 @@ impl Entry {
         }
     }
 
-    pub fn summary(&self) -> Summary {
-        let languages = |program: Program| {
-            program.blocks.iter().map(|(&id, block)| (id, block.language)).collect()
-        };
-        let (project, (station, cpu, order_number), page, blocks) = match &self.source {
-            Source::Project(stored) => (
-                Some(stored.project()),
-                stored.station_and_cpu(),
-                stored.code_page,
-                stored.languages(),
-            ),
-            Source::Containers(_) => (None, (None, None, None), None, self.read().map(languages)),
-        };
-        let page = page.or_else(|| detect_code_page(station.iter().chain(&cpu).map(Vec::as_slice)));
-        let [station, cpu] =
-            [station, cpu].map(|name| name.map(|name| CodePage::of_files(page).decode(&name)));
-        Summary {
-            number: self.number,
-            name: self.name.clone(),
-            project,
-            station,
-            cpu,
-            order_number,
-            blocks,
+    pub fn languages(&self) -> Result<Vec<(BlockId, Language)>, Error> {
+        match &self.source {
+            Source::Project(stored) => stored.languages(),
+            Source::Containers(_) => {
+                Ok(self.read()?.blocks.iter().map(|(&id, block)| (id, block.language)).collect())
+            }
         }
+    }
+
+    pub fn identity(&self) -> Identity {
+        let own = Identity { number: self.number, name: self.name.clone(), ..Identity::default() };
+        let Source::Project(stored) = &self.source else { return own };
+        let (station, cpu, order_number) = stored.station_and_cpu();
+        let names = station.iter().chain(&cpu).map(Vec::as_slice);
+        let page = CodePage::of_files(stored.code_page.or_else(|| detect_code_page(names)));
+        let [station, cpu] = [station, cpu].map(|name| name.map(|name| page.decode(&name)));
+        Identity { project: Some(stored.project()), station, cpu, order_number, ..own }
     }
 }

@@ -31,6 +31,10 @@ pub(super) fn marks_root(name: &Path) -> bool {
     matches!(&*extension(name), "s7p" | "s7l")
 }
 
+pub(super) fn lists_programs(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.eq_ignore_ascii_case("S7RESOFF.DBF"))
+}
+
 /// Such as `.ap15_1` and `.zap18`.
 pub(super) fn is_tia(name: &Path) -> bool {
     let extension = extension(name);
@@ -99,6 +103,9 @@ impl Place {
 
     /// For a folder that holds nothing to compile: why the first file that looks like a project is none.
     pub fn obstacle_among(files: &[PathBuf]) -> Option<Error> {
+        if let Some(list) = files.iter().find(|file| lists_programs(file)) {
+            return Some(Error::NoProjectFile(list.display().to_string()));
+        }
         let looks_so =
             |file: &&PathBuf| is_tia(file) || matches!(&*extension(file), "zip" | "arj" | "wld");
         files.iter().filter(looks_so).find_map(|file| match Self::of_named(file) {

@@ -47,7 +47,10 @@ impl Matcher<'_> {
                     && bits < 0x8000
                     && instance == Operand::Computed(BlockKind::Db, own_number) =>
             {
-                let is_callee = |shape: &Shape| matches!(shape, Shape::Instance { of, is_current: true, .. } if *of == callee);
+                let is_callee = |shape: &Shape| match *shape {
+                    Shape::Instance { of, is_current, .. } => is_current && of == callee,
+                    _ => false,
+                };
                 let name = self
                     .scope
                     .own_variable(Offset(bits), &is_callee)
