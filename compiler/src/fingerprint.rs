@@ -55,7 +55,10 @@ fn of_code(block: &CodeBlock, program: &Program) -> u64 {
     checksum(|sum| {
         (block.id, block.scratch_start, block.frame_bytes, block.has_instance_base).hash(sum);
         for statement in &block.statements {
-            (statement.opcode, &statement.operand, statement.saved_accus).hash(sum);
+            (statement.opcode, &statement.operand).hash(sum);
+            if let Some(start) = statement.saved_accus {
+                start.hash(sum);
+            }
             match statement.call().map(|call| &call.callee) {
                 Some(&Callee::Block(index)) => program.blocks[index].id.hash(sum),
                 Some(&Callee::Library(index)) => {

@@ -19,7 +19,10 @@ fn verify_block(function: &Function, block: &Block) -> Result<(), String> {
     };
     for (position, quad) in block.quads.iter().enumerate() {
         let mut op = quad.op;
-        let names_known_variable = !matches!(op, Op::Read(variable) | Op::Write(variable) if variable.index() >= function.variable_count);
+        let names_known_variable = match op {
+            Op::Read(variable) | Op::Write(variable) => variable.index() < function.variable_count,
+            _ => true,
+        };
         let takes_condition =
             matches!(op, Op::Select | Op::ExitIf(_) | Op::Check { .. } | Op::Service { .. });
         let checks = [

@@ -7,6 +7,7 @@ use super::flow::Flow;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::sema::uses::Use;
 use crate::sema::{CodeBlock, Location, Operand, Statement};
+use crate::source::Span;
 use crate::syntax::opcode::{Condition, Opcode};
 
 /// Each fact has a bit for each variable, so a block with more is not analysed.
@@ -129,12 +130,12 @@ pub(super) fn check(flow: &Flow, diagnostics: &mut Diagnostics) {
 
     let mut is_reported = vec![false; count];
     solution.visit(|unwritten, index| {
-        for used in block.statements[index].uses().into_iter().filter(|used| used.is_read && used.bytes.is_none()) {
-            let read = variables.touched_by(&used).find(|&read| read < variables.temps.len() && has_bit(unwritten, read));
-            if let Some(read) = read.filter(|&read| !std::mem::replace(&mut is_reported[read], true)) {
-                let message = format!("the TEMP `{}` can be read here before it is written", variables.field(read).name);
-                let help = "a TEMP holds whatever the last block left there; to keep a value between scans, use a static variable or a flag";
-                diagnostics.report(Diagnostic::new(Code::TempReadFirst, used.span, message).help(help));
+        let uses = block.statements[index].uses();
+        for used in uses.iter().filter(|used| used.is_read && used.bytes.is_none()) {
+            let is_stale = |&read: &usize| read < variables.temps.len() && has_bit(unwritten, read);
+            let Some(read) = variables.touched_by(used).find(is_stale) else { continue };
+            if !std::mem::replace(&mut is_reported[read], true) {
+                diagnostics.report(read_first(&variables.field(read).name, used.span));
             }
         }
     });
@@ -144,8 +145,16 @@ pub(super) fn check(flow: &Flow, diagnostics: &mut Diagnostics) {
         left.map(|index| format!("`{}`", variables.field(index).name)).collect();
     if !names.is_empty() {
         let message = format!("{block} can end without writing its output {}", names.join(", "));
-        let help = "an actual parameter in a data block then gets a stale value; write the output on every path, or make it an IN_OUT";
+        let help = "an actual parameter in a data block then gets a stale value; \
+                    write the output on every path, or make it an IN_OUT";
         diagnostics
             .report(Diagnostic::new(Code::OutputNotWritten, block.name_span, message).help(help));
     }
+}
+
+fn read_first(name: &str, span: Span) -> Diagnostic {
+    let message = format!("the TEMP `{name}` can be read here before it is written");
+    let help = "a TEMP holds whatever the last block left there; \
+                to keep a value between scans, use a static variable or a flag";
+    Diagnostic::new(Code::TempReadFirst, span, message).help(help)
 }

@@ -50,7 +50,10 @@ fn written_io(program: &Program, graph: &CallGraph) -> [u32; 2] {
 }
 
 fn spares_data_blocks(block: &CodeBlock) -> bool {
-    let is_elsewhere = |place: &Place| matches!(place.location, Location::Absolute { area, .. } if !matches!(area, Area::Data | Area::Instance));
+    let is_elsewhere = |place: &Place| match place.location {
+        Location::Absolute { area, .. } => !area.is_data_block(),
+        _ => false,
+    };
     let mut uses = block.statements.iter().flat_map(Statement::uses);
     block.calls().next().is_none()
         && uses.all(|used| !used.is_written || used.place().is_none_or(is_elsewhere))

@@ -258,17 +258,29 @@ fn advice(missing: &Missing, is_stubbing: bool) -> String {
             "if it is, write a line such as `{rival:?} = \"{id}\"` under [symbols] in stlc.toml; \
              if it is none of them, give each another number there"
         ),
-        (Need::Symbol, ..) => "export the symbol table (.asc, .sdf, .seq, .dif or .xlsx) and put it beside the sources".to_owned(),
-        (Need::Members, None, _) => "add the source of this data block, and the symbol table if it has a number".to_owned(),
+        (Need::Symbol, ..) => "export the symbol table (.asc, .sdf, .seq, .dif or .xlsx) \
+            and put it beside the sources"
+            .to_owned(),
+        (Need::Members, None, _) => "add the source of this data block, \
+            and the symbol table if it has a number"
+            .to_owned(),
         (Need::Members, ..) => "add the source of this data block".to_owned(),
         (_, Some(id), Some(index)) => {
             let name = LIBRARY[index].name;
-            format!("if it is the library's {name}, write `{name} = \"{id}\"` under [symbols] in stlc.toml; else add its source{or_stub}")
+            format!(
+                "if it is the library's {name}, write `{name} = \"{id}\"` under [symbols] \
+                 in stlc.toml; else add its source{or_stub}"
+            )
         }
         (_, Some(BlockId { kind: BlockKind::Sfc | BlockKind::Sfb, .. }), _) => {
-            format!("this system block is not built in: write a block of your own under its number{or_stub}")
+            format!(
+                "this system block is not built in: \
+                 write a block of your own under its number{or_stub}"
+            )
         }
-        (_, None, _) => format!("add its STL source, or the symbol table that gives its number{or_stub}"),
+        (_, None, _) => {
+            format!("add its STL source, or the symbol table that gives its number{or_stub}")
+        }
         _ => format!("add its STL source{or_stub}"),
     }
 }

@@ -72,7 +72,9 @@ impl Parser<'_> {
                 start,
                 format!("expected an instruction, found `{}`", self.spelling()),
             );
-            return Err(self.report(error.help("this looks like SCL, which stlc does not compile, or like a parameter outside its CALL")));
+            let help = "this looks like SCL, which stlc does not compile, \
+                        or like a parameter outside its CALL";
+            return Err(self.report(error.help(help)));
         }
         body.labels.push((self.name("a label")?, body.statements.len()));
         self.bump();
