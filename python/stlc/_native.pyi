@@ -12,6 +12,7 @@ class Plc:
     def __init__(
         self,
         *paths: str | PathLike[str],
+        program: int | str | None = None,
         stub_missing: bool = False,
         bytecode: bool = False,
         engine: Literal["native", "bytecode"] | None = None,

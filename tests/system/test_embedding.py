@@ -1,4 +1,5 @@
 import shutil
+import struct
 import sys
 
 import pytest
@@ -140,3 +141,15 @@ def test_python_compiles_in_a_forked_child():
             os._exit(0)
         os.wait()"""
     assert run(sys.executable, "-c", script, ROOT / "examples/tank") == "True\n"
+
+
+def test_python_opens_compiled_blocks(tmp_path):
+    # OB 1 is `L MW 0; + 1; T MW 0`.
+    code, interface = bytes.fromhex("1200 5800 0001 1300 6500"), bytes([1, 0, 0, 0, 0, 0, 0])
+    header = struct.pack(">4sBBHI16x4H", b"pp\1\1", 1, 8, 1, 89, len(interface), 0, 20, len(code))
+    (tmp_path / "card.wld").write_bytes(header + code + interface + bytes(36))
+    plc = package.Plc(tmp_path / "card.wld", program="card")
+    plc.run(cycles=3)
+    assert plc["MW0"] == 3
+    with pytest.raises(package.CompileError, match="no program 2"):
+        package.Plc(tmp_path / "card.wld", program=2)
