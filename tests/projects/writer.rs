@@ -19,6 +19,8 @@ pub struct Block {
     pub is_protected: bool,
     /// STEP 7's code for it.
     pub language: u8,
+    /// For an instance DB, its FB.
+    pub template: Option<u8>,
 }
 
 pub fn bytes(hex: &str) -> Vec<u8> {
@@ -39,8 +41,11 @@ impl Block {
     }
 
     fn interface(&self) -> Vec<u8> {
-        let form = if self.kind == DB { 5 } else { 1 };
-        [&[form, 0, 0][..], &(self.rows.len() as u16).to_le_bytes(), &[0, 0], &self.rows].concat()
+        let form = match self.template {
+            Some(number) => [0x0A, number, 0],
+            None => [if self.kind == DB { 5 } else { 1 }, 0, 0],
+        };
+        [&form[..], &(self.rows.len() as u16).to_le_bytes(), &[0, 0], &self.rows].concat()
     }
 
     fn password(&self) -> u32 {
@@ -51,7 +56,7 @@ impl Block {
         let interface = self.interface();
         let length = 72 + self.contents.len() + interface.len();
         let sizes =
-            [interface.len(), 0, 32, self.contents.len()].map(|size| (size as u16).to_be_bytes());
+            [interface.len(), 0, 64, self.contents.len()].map(|size| (size as u16).to_be_bytes());
         [
             &[0x70, 0x70, 1, 1, self.language, self.kind][..],
             &self.number.to_be_bytes(),

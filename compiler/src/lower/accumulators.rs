@@ -29,14 +29,19 @@ impl<'b> Lowering<'b> {
         }
     }
 
-    /// `L` and `LC`. A load that faults leaves 0 in ACCU1.
-    pub(super) fn load(&mut self, operand: &Operand, as_bcd: bool) {
-        let register = matches!(operand, Operand::Constant(..) | Operand::Special(_))
-            .then(|| self.value_of(operand));
+    /// A load that faults leaves 0 in ACCU1.
+    pub(super) fn make_room_for_load(&self) {
         self.set(V::ACCU2, self.get(V::ACCU1));
         if self.plan.can_resume() {
             self.set(V::ACCU1, 0);
         }
+    }
+
+    /// `L` and `LC`
+    pub(super) fn load(&mut self, operand: &Operand, as_bcd: bool) {
+        let register = matches!(operand, Operand::Constant(..) | Operand::Special(_))
+            .then(|| self.value_of(operand));
+        self.make_room_for_load();
         let value = register.unwrap_or_else(|| match operand {
             Operand::Numbered(kind, number) => self.count_of(*kind, number, as_bcd),
             _ => self.value_of(operand),

@@ -12,7 +12,7 @@ use super::{Lowering, unchecked};
 use crate::ir::builder::Value;
 use crate::ir::{Op, Variable as V};
 use crate::plan::{Unit, sfc};
-use crate::sema::{Call, Callee, Instance, Location, Operand, Place, Transfer};
+use crate::sema::{Call, Callee, Instance, Location, Operand, Transfer};
 use crate::syntax::opcode::{Gate, Logic, Opcode, Register};
 
 /// Longer copies are left to the runtime.
@@ -31,6 +31,7 @@ struct Passage {
     instance: InstanceAt,
     /// An actual such as `DBW 4` means the data block that was open at the CALL.
     open_db: Held,
+    open_di: Held,
 }
 
 impl<'b> Lowering<'b> {
@@ -78,7 +79,11 @@ impl<'b> Lowering<'b> {
                 InstanceAt::DataBlock(self.hold(number))
             }
         };
-        Passage { instance, open_db: self.hold(self.get(V::DB)) }
+        Passage {
+            instance,
+            open_db: self.hold(self.get(V::DB)),
+            open_di: self.hold(self.get(V::DI)),
+        }
     }
 
     fn instance_number(&self, passage: Passage) -> Value<'b> {
@@ -220,31 +225,34 @@ impl<'b> Lowering<'b> {
         (self.here, self.span) = (caller, span);
     }
 
-    /// What STEP 7's way from a parameter to its operand leaves in the L stack.
-    pub(super) fn save_accus(&mut self, start: Offset, operand: &Operand) {
-        let slot = |byte, width| Location::Scratch(start + Offset::of_byte(byte)).of_width(width);
-        self.write(&slot(0, Width::DWord), self.get(V::ACCU1));
-        self.write(&slot(4, Width::DWord), self.get(V::ACCU2));
-        let number = match operand {
-            Operand::Numbered(_, number) | Operand::InstanceDb(number) => self.number(number),
-            Operand::Place(Place { location: Location::Referenced { holder, .. }, .. }) => {
-                self.read_reference(holder).0
-            }
-            _ => unchecked(operand),
-        };
-        self.write(&slot(8, Width::Word), number);
-    }
-
     fn transfer_all(&mut self, transfers: &[Transfer], passage: Option<Passage>) {
         for transfer in transfers {
-            self.step(|lowering| lowering.pass(transfer, passage));
+            self.pass(transfer, passage);
+        }
+    }
+
+    /// One instruction of the expansion. After a fault in it, the next one runs.
+    fn copy_step(&mut self, passage: Option<Passage>, lower: impl FnOnce(&mut Self)) {
+        self.step(lower);
+        if let Some(passage) = passage {
+            self.set(V::DI, self.recall(passage.open_di));
         }
     }
 
     fn pass(&mut self, transfer: &Transfer, passage: Option<Passage>) {
+        if let Transfer::Value { from, to } = transfer {
+            self.copy_step(passage, |lowering| lowering.carry(from, to.width, passage));
+        }
+        self.copy_step(passage, |lowering| lowering.deliver(transfer, passage));
+    }
+
+    fn deliver(&mut self, transfer: &Transfer, passage: Option<Passage>) {
         match transfer {
-            Transfer::Value { from, to } => {
-                let value = self.carry(from, to.width, passage);
+            Transfer::Value { to, .. } => {
+                let value = self.get(if to.width == Width::Bit { V::RLO } else { V::ACCU1 });
+                if to.width == Width::Bit {
+                    self.end_string_with_status(value);
+                }
                 let target = self.reach_in_call(&to.location, Want::one(to.width, true), passage);
                 self.put(target, value);
             }
@@ -264,8 +272,11 @@ impl<'b> Lowering<'b> {
         }
     }
 
-    /// As `L` does, or for a BOOL as `A`, `SET` or `CLR` and then `=`.
-    fn carry(&mut self, from: &Operand, width: Width, passage: Option<Passage>) -> Value<'b> {
+    /// As `L` does, or for a BOOL as `A`, `SET` or `CLR`.
+    fn carry(&mut self, from: &Operand, width: Width, passage: Option<Passage>) {
+        if width != Width::Bit {
+            self.make_room_for_load();
+        }
         let value = match from {
             Operand::Place(from) => {
                 let source =
@@ -275,20 +286,13 @@ impl<'b> Lowering<'b> {
             Operand::Numbered(_, number) => self.number(number),
             _ => self.value_of(from),
         };
-        if width != Width::Bit {
-            self.set(V::ACCU2, self.get(V::ACCU1));
-            self.set(V::ACCU1, value);
-            return value;
-        }
         let may_be_open = self.here.block.is_code_version_1 && matches!(from, Operand::Place(_));
-        let rlo = if may_be_open {
-            self.combine(Logic { gate: Gate::And, is_negated: false }, value).0
-        } else {
-            value
-        };
-        self.set(V::RLO, rlo);
-        self.end_string_with_status(rlo);
-        rlo
+        match width {
+            Width::Bit if may_be_open => self
+                .set(V::RLO, self.combine(Logic { gate: Gate::And, is_negated: false }, value).0),
+            Width::Bit => self.set(V::RLO, value),
+            _ => self.set(V::ACCU1, value),
+        }
     }
 
     fn reach_in_call(
@@ -318,6 +322,11 @@ impl<'b> Lowering<'b> {
                 Some(passage),
             ) => {
                 self.set(V::DB, self.recall(passage.open_db));
+            }
+            // The expansion has swapped the registers, which shows if an FC was given `DBW 4`.
+            (Location::Parameter { .. }, Some(passage)) => {
+                self.set(V::DB, self.recall(passage.open_di));
+                self.set(V::DI, self.instance_number(passage));
             }
             _ => {}
         }
@@ -362,8 +371,10 @@ impl<'b> Lowering<'b> {
                 );
             }
             Location::Instance(offset) => {
-                let pointer = ((self.instance_base() + offset.0) & Pointer::OFFSET_MASK)
-                    | Pointer::new(Area::Data, Offset(0)).0;
+                let pointer = match self.here.block.has_instance_base {
+                    true => advance(self.get(V::AR2), self.constant(offset.0)),
+                    false => self.constant(Pointer::new(Area::Data, offset).0),
+                };
                 return (self.get(V::DI), pointer);
             }
             Location::Referenced { ref holder, offset } => {

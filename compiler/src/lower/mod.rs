@@ -13,6 +13,7 @@ mod faults;
 mod functions;
 mod integer;
 mod jumps;
+mod parameters;
 mod probes;
 mod real;
 mod registers;
@@ -63,10 +64,10 @@ impl<'b> Lowering<'b> {
 
     fn statement(&mut self, index: usize, statement: &'b Statement) {
         use Opcode::*;
-        let Statement { opcode, operand, .. } = statement;
-        if let Some(start) = statement.saved_accus {
-            self.save_accus(start, operand);
-        }
+        let opcode = &statement.opcode;
+        let followed =
+            statement.saved_accus.map(|start| self.follow_parameter(start, &statement.operand));
+        let operand = followed.as_ref().unwrap_or(&statement.operand);
         match (*opcode, operand) {
             (Check(Logic { gate: Gate::Or, .. }), Operand::None) => self.or_of_ands(),
             (Check(logic), _) => self.check_contact(logic, operand),
@@ -131,7 +132,9 @@ impl<'b> Lowering<'b> {
             (Jump | JumpList | JumpOnRlo { .. } | JumpOnBr { .. } | JumpOn(_) | Loop, _) => {
                 self.jump(*opcode, operand, index)
             }
-            (Call | UnconditionalCall | ConditionalCall, _) => self.call(*opcode, operand, index),
+            (Call | UnconditionalCall | ConditionalCall, _) => {
+                self.call(*opcode, &statement.operand, index)
+            }
             (End, _) => self.end_block(),
             (EndIf, _) => self.end_block_if_rlo(),
             (Nothing, _) => {}
