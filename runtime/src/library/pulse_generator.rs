@@ -72,7 +72,7 @@ impl Generator<'_> {
         let is_mid_period = left > QUIET_CALLS && left <= period.saturating_sub(QUIET_CALLS);
         let has_changed = data.dint(INV) != data.dint(PREVIOUS_INPUT);
         let synchronises = data.flag(SYN_ON) && has_changed && is_mid_period;
-        data.set_int(CALLS_LEFT, if synchronises { 0 } else { (left - 1).max(0) });
+        data.set_int(CALLS_LEFT, if synchronises { 0 } else { left.max(1) - 1 });
         data.set_int(PULSE_CALLS_LEFT, pulse_left.max(1) - 1);
         data.set_dint(PREVIOUS_INPUT, data.dint(INV));
         let is_on = pulse_left > 0;

@@ -24,7 +24,11 @@ pub(crate) struct LoadedBlock {
 impl Machine {
     pub fn in_load_memory(&self, number: u16) -> Option<&[u8]> {
         let changed = self.state.load_memory.get(&number).map(|block| &block.bytes[..]);
-        changed.or_else(|| Some(&self.image.data_block(number)?.initial))
+        let compiled = self.image.data_block(number).filter(|block| {
+            let in_work_memory = self.data_block(number).map(|found| found.readable);
+            block.attributes.unlinked || in_work_memory == Some(block.extent())
+        });
+        changed.or(compiled.map(|block| &block.initial[..]))
     }
 
     /// As much as fits.
