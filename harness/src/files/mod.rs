@@ -36,7 +36,6 @@ pub enum OutputError {
 #[derive(Debug, Default)]
 pub struct Outputs {
     inputs: Vec<PathBuf>,
-    projects: Vec<PathBuf>,
     claimed: Vec<PathBuf>,
 }
 
@@ -66,25 +65,25 @@ fn resolved(path: &Path) -> PathBuf {
     resolved
 }
 
+/// It has a STEP 7 project's file, and the folder with its list of programs.
+fn is_project(folder: &Path) -> bool {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let names: Vec<String> =
+        entries.map(|entry| entry.file_name().to_string_lossy().to_lowercase()).collect();
+    names.iter().any(|name| name == "hrs")
+        && names.iter().any(|name| name.ends_with(".s7p") || name.ends_with(".s7l"))
+}
+
+pub fn require_outside_projects(path: &Path) -> Result<(), OutputError> {
+    match resolved(path).ancestors().find(|folder| is_project(folder)) {
+        Some(project) => Err(OutputError::InProject(path.to_owned(), project.to_owned())),
+        None => Ok(()),
+    }
+}
+
 impl Outputs {
     pub fn sparing<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Self {
         Self { inputs: inputs.into_iter().cloned().collect(), ..Self::default() }
-    }
-
-    /// Nothing is written in these folders, or below them.
-    pub fn outside(self, projects: Vec<PathBuf>) -> Self {
-        Self { projects, ..self }
-    }
-
-    pub fn require_outside(&self, path: &Path) -> Result<(), OutputError> {
-        let target = resolved(path);
-        let holds_it = |project: &&PathBuf| {
-            project.canonicalize().is_ok_and(|root| root.is_dir() && target.starts_with(root))
-        };
-        match self.projects.iter().find(holds_it) {
-            Some(project) => Err(OutputError::InProject(path.to_owned(), project.clone())),
-            None => Ok(()),
-        }
     }
 
     pub fn claim(&mut self, path: &Path, kind: FileKind) -> Result<Output, OutputError> {
@@ -92,7 +91,7 @@ impl Outputs {
         if is_stream(path) {
             return Ok(Output { path: path.to_owned(), target: None, patience: PATIENCE });
         }
-        self.require_outside(path)?;
+        require_outside_projects(path)?;
         if kind.is_test_report() {
             fs::create_dir_all(folder_of(path)).map_err(unwritable)?;
         }
