@@ -94,5 +94,15 @@ fn cells(row: &Row, image: &Image) -> [String; 7] {
     // A call copies many values, and none of them is its operand.
     let is_call = line.text.get(..4).is_some_and(|word| word.eq_ignore_ascii_case("CALL"));
     let operand = row.operand.clone().filter(|_| !is_call).unwrap_or_default();
-    [line.number.to_string(), line.text.clone(), rlo, sta, accu1, accu2, operand]
+    let place =
+        line.place.map(|place| format!(" (network {}, {})", place.network, place.statement));
+    [
+        format!("{}{}", line.number, place.unwrap_or_default()),
+        line.text.clone(),
+        rlo,
+        sta,
+        accu1,
+        accu2,
+        operand,
+    ]
 }

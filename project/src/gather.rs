@@ -15,6 +15,8 @@ pub(crate) struct Gathered {
     pub named_places: Vec<Place>,
     /// Each lies somewhere below one of the paths.
     pub found_places: Vec<Place>,
+    /// The paths below which those lie.
+    folders_with_places: Vec<PathBuf>,
 }
 
 impl Gathered {
@@ -57,9 +59,18 @@ impl Gathered {
                 self.named_places.push(place);
             } else {
                 self.found_places.push(place);
+                self.folders_with_places.push(folder.to_owned());
             }
         }
         files
+    }
+
+    /// Those in the folders in which a project was found. They may be its export.
+    pub fn files_around_places(&self) -> Vec<FoundFile> {
+        let is_around = |file: &&FoundFile| {
+            self.folders_with_places.iter().any(|folder| file.path.starts_with(folder))
+        };
+        self.files.iter().filter(is_around).cloned().collect()
     }
 
     pub fn has_sources(&self) -> bool {

@@ -181,9 +181,7 @@ impl Workspace {
         let bytes =
             self.stage(|project, options| stlc_compiler::build(project, &checked, options))?;
         host.compiled(self.findings());
-        if let Some(note) = self.replaced_blocks() {
-            host.tell(note);
-        }
+        self.project_notes().iter().for_each(|note| host.tell(note));
         Ok((bytes, checked))
     }
 
@@ -192,9 +190,9 @@ impl Workspace {
         &self.joined.hardware
     }
 
-    /// A sentence, if sources replace blocks of a STEP 7 project.
-    pub fn replaced_blocks(&self) -> Option<&str> {
-        self.joined.replaced.as_deref()
+    /// Which program of a STEP 7 project it is, and what sources do to it.
+    pub fn project_notes(&self) -> &[String] {
+        &self.joined.notes
     }
 
     pub(crate) fn require_sources(&self, feature: &'static str) -> Result<(), Error> {
@@ -212,7 +210,6 @@ impl Workspace {
         more_inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Outputs {
         Outputs::sparing(self.project.paths.iter().chain(&self.paths).chain(more_inputs))
-            .outside(self.joined.paths.clone())
     }
 }
 

@@ -57,7 +57,5 @@ fn tell_of_project(workspace: &Workspace) {
             "From the hardware configuration, unless stlc.toml or an option says otherwise:\n  {lines}"
         ));
     }
-    if let Some(replaced) = workspace.replaced_blocks() {
-        note(replaced);
-    }
+    workspace.project_notes().iter().for_each(|text| note(text));
 }

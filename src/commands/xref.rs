@@ -30,8 +30,10 @@ impl Xref {
         let findings = workspace.findings();
         note_findings(findings, Warnings::Counted);
         let sources = &findings.0.sources;
-        let place =
-            |span: Span| format!("{}:{}", sources.file(span).name, sources.line_number(span));
+        let place = |span: Span| {
+            let line = format!("{}:{}", sources.file(span).name, sources.line_number(span));
+            sources.editor_place(span).map_or(line.clone(), |place| format!("{line}, {place}"))
+        };
 
         let mut rows =
             vec![["Address", "Symbol", "Access", "Block", "Where", "As written"].map(String::from)];

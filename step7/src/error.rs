@@ -77,6 +77,8 @@ pub enum Error {
         "{0} is an ARJ archive: unpack it, with 7-Zip or with File > Retrieve in STEP 7, and name the folder"
     )]
     Arj(String),
+    #[error("{0} is packed in a way that stlc does not read: unpack it, and name the folder")]
+    OtherArchive(String),
     #[error("{0} is an archive within an archive: unpack the outer one")]
     NestedArchive(String),
     #[error("{0} is only a Git LFS pointer: fetch the file with `git lfs pull`")]

@@ -12,6 +12,6 @@ mod program;
 mod reading;
 
 pub use error::{Error, Flaw};
-pub use listing::{Listing, Listings, Replacement, Symbols};
+pub use listing::{Listing, Listings, Replacement, Symbols, Variable};
 pub use program::{Block, Hardware, Interrupt, Language, Program};
 pub use reading::{Catalog, Entry, Identity, Place, limits};

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod folding;
 mod writer;
 
 use common::Folder;
@@ -100,6 +101,34 @@ fn a_replacement_may_rename_its_parameters_and_may_not_swap_them() {
 }
 
 #[test]
+fn a_replaced_data_block_may_only_grow_at_its_end() {
+    for (members, code) in
+        [("count: INT; more: INT;", 0), ("more: INT; count: INT;", 1), ("count: DINT;", 1)]
+    {
+        let source = format!("DATA_BLOCK DB 1 STRUCT {members} END_STRUCT BEGIN END_DATA_BLOCK");
+        zipped(&plant())
+            .with("new.awl", source)
+            .stlc("run plant.zip new.awl --cycles 1")
+            .exits(code);
+    }
+}
+
+#[test]
+fn a_named_source_joins_a_project_further_down_and_the_run_says_how() {
+    let main = "ORGANIZATION_BLOCK OB 1 BEGIN UC FC 1; UC FC 1; END_ORGANIZATION_BLOCK
+                FUNCTION FC 11 : VOID BEGIN END_FUNCTION";
+    let folder = unpacked(&plant(), str::to_owned).with("new.awl", main);
+    let ran = folder.stlc("run a new.awl --cycles 1 --watch DB1.count").exits(0);
+    ran.says("9327").says("replace the project's OB 1").says("add FC 11");
+}
+
+#[test]
+fn among_several_projects_a_run_says_which_it_took() {
+    let folder = zipped(&plant()).with("copy.zip", writer::archive(&plant()));
+    folder.stlc("run . --cycles 1 --program 1002").exits(0).says("program 1002, ./plant.zip/Plant");
+}
+
+#[test]
 fn an_export_runs_alike_and_never_replaces_an_edited_file() {
     let folder = zipped(&plant());
     folder.stlc("export plant.zip -o out").exits(0).says("3 blocks");
@@ -119,6 +148,8 @@ fn nothing_is_written_into_a_project() {
     let folder = unpacked(&plant(), str::to_owned);
     folder.stlc("export a -o new/../a/b/out").exits(2).says("only read");
     folder.stlc("run a --cycles 1 --dump-state a/b/out").exits(2).says("only read");
+    let folder = folder.with("t.tat", "TEST_CASE \"t\" RUN(1); ASSERT.False(Q0.0); END_TEST_CASE");
+    folder.stlc("test a t.tat --html a/b/out").exits(2).says("only read");
     assert!(!folder.path("a/b/out").exists());
 }
 
@@ -242,6 +273,7 @@ fn damage_is_named_and_spares_the_other_programs() {
         .says("SUBBLK.DBT")
         .says("FC 9")
         .never_says("stlc_");
+    folder.stlc("inspect plant.zip").says("SUBBLK.DBT is damaged");
     folder.stlc("run plant.zip --cycles 1").exits(0);
     folder.stlc("export plant.zip --program 1 -o out").exits(1).says("FC 9");
     assert!(!folder.path("out").exists());
@@ -279,7 +311,8 @@ fn a_data_block_must_have_its_values_and_no_array_of_nothing() {
 
 #[test]
 fn what_cannot_be_opened_is_recognised() {
-    let files: [(&str, &[u8], &str); 3] = [
+    let files: [(&str, &[u8], &str); 4] = [
+        ("plant.7z", b"7z", "unpack it"),
         ("plant.zap16", b"PK", "TIA Portal"),
         ("plant.arj", b"\x60\xEA", "ARJ"),
         ("plant.zip", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),

@@ -126,7 +126,11 @@ pub fn drop_allowed(
                 .next_back();
             before.is_some_and(|(_, &end)| span.start < end)
         };
+        // Any other would give away an operand.
+        let is_about_a_block = matches!(warning.code, Code::Stubbed | Code::NeedsHardware);
+        let is_protected = warning.span.is_some_and(|span| sources.file(span).is_protected());
         options.allowed_warnings.contains(&warning.code)
+            || is_protected && !is_about_a_block
             || warning
                 .span
                 .into_iter()

@@ -40,7 +40,7 @@ pub struct ProgramRow {
     pub blocks: BTreeMap<String, usize>,
     /// How many blocks are written in each.
     pub languages: BTreeMap<&'static str, usize>,
-    /// Why its blocks cannot be read.
+    /// The first damage in its tables or blocks.
     pub error: Option<String>,
 }
 
@@ -76,7 +76,7 @@ impl ProgramRow {
                 *languages.entry(name).or_default() += 1;
             }
         }
-        let error = read.err().map(|error| error.to_string());
+        let error = read.err().or_else(|| entry.first_damage()).map(|error| error.to_string());
         Self { identity: entry.identity(), blocks, languages, error }
     }
 }
@@ -85,18 +85,25 @@ fn counts(counts: &BTreeMap<impl fmt::Display, usize>) -> String {
     counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
 }
 
+fn whereabouts(Identity { name, project, station, cpu, .. }: &Identity) -> String {
+    let owners = [project, station, cpu].into_iter().flatten();
+    let path: Vec<&str> = owners.chain([name]).map(String::as_str).collect();
+    path.join(" / ").replace(char::is_control, " ")
+}
+
+pub(super) fn title(identity: &Identity) -> String {
+    format!("{}, {}", identity.number, whereabouts(identity))
+}
+
 impl fmt::Display for ProgramRow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Identity { number, name, project, station, cpu, .. } = &self.identity;
-        let owners = [project, station, cpu].into_iter().flatten();
-        let path: Vec<&str> = owners.chain([name]).map(String::as_str).collect();
-        write!(f, "{number:>5}  {}\n       ", path.join(" / ").replace(char::is_control, " "))?;
-        match &self.error {
-            Some(error) => write!(f, "error: {error}"),
-            None if self.blocks.is_empty() => write!(f, "no blocks"),
-            None if self.languages.is_empty() => write!(f, "{}", counts(&self.blocks)),
-            None => write!(f, "{} ({})", counts(&self.blocks), counts(&self.languages)),
+        write!(f, "{:>5}  {}\n       ", self.identity.number, whereabouts(&self.identity))?;
+        match (self.blocks.is_empty(), self.languages.is_empty()) {
+            (true, _) => write!(f, "no blocks")?,
+            (false, true) => write!(f, "{}", counts(&self.blocks))?,
+            (false, false) => write!(f, "{} ({})", counts(&self.blocks), counts(&self.languages))?,
         }
+        self.error.iter().try_for_each(|error| write!(f, "\n       error: {error}"))
     }
 }
 

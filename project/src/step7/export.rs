@@ -6,11 +6,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use stlc_compiler::diagnostic::Diagnostics;
-use stlc_harness::files::Outputs;
+use stlc_harness::files::require_outside_projects;
 use stlc_runtime::data::{BlockId, CodePage};
 use stlc_step7::Listings;
 
-use super::{Choice, Compiled, paths_of};
+use super::{Choice, Compiled};
 use crate::gather::Gathered;
 use crate::threads::in_parallel;
 use crate::{Error, Host};
@@ -46,7 +46,7 @@ pub fn export(options: &ExportOptions, host: &dyn Host) -> Result<Exported, Erro
         let names: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
         return Err(stlc_step7::Error::NoProject(names.join(", ")).into());
     }
-    Outputs::default().outside(paths_of(&places)).require_outside(&options.folder)?;
+    require_outside_projects(&options.folder)?;
     let compiled = Compiled::of_places(places, options.program.as_ref(), options.encoding)?;
     for lack in &compiled.lacks {
         host.tell(&format!("warning: {lack}"));
@@ -66,6 +66,9 @@ fn render(compiled: &Compiled) -> Result<(Files, Exported), Error> {
             return Err(Error::DamagedBlock(listing.id, damage));
         }
         let (text, reason) = match listing.withheld {
+            Some((reason, None)) => {
+                (None, Some(format!("{reason}, and the built-in block runs in its place")))
+            }
             Some((reason, outline)) => (outline, Some(reason.to_owned())),
             None => (Some(listing.text), None),
         };
@@ -121,6 +124,7 @@ fn write(folder: &Path, mut files: Files, host: &dyn Host) -> Result<(), Error> 
     fs::create_dir_all(folder).map_err(|error| Error::Unwritable(folder.to_owned(), error))?;
     let manifest = sums.iter().map(|(name, sum)| format!("{sum} {name}\n")).collect();
     for path in stale.iter().map(|name| folder.join(name)).filter(|path| path.exists()) {
+        host.tell(&format!("note: removed {}, which an earlier export wrote", path.display()));
         fs::remove_file(&path).map_err(|error| Error::Unwritable(path, error))?;
     }
     for (name, text) in files.into_iter().chain([(MANIFEST.to_owned(), manifest)]) {

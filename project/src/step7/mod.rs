@@ -5,7 +5,7 @@ pub mod export;
 mod hardware;
 mod replacing;
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 
 use stlc_compiler::diagnostic::{Code, Diagnostic, Diagnostics};
 use stlc_compiler::source::{Decoded, Project, detect_code_page};
@@ -25,6 +25,8 @@ pub(crate) struct Compiled {
     pub program: Program,
     pub symbols: Symbols,
     pub places: Vec<Place>,
+    /// Its number and its name, if it is one of several projects'.
+    chosen: Option<String>,
     /// What could not be read, though the program can do without it.
     pub lacks: Vec<stlc_step7::Error>,
 }
@@ -34,13 +36,9 @@ pub(crate) struct Compiled {
 pub(crate) struct Joined {
     /// The hardware configuration, in the words of `stlc.toml`.
     pub hardware: String,
-    pub replaced: Option<String>,
+    /// Which program it is if there was a choice, and what the sources do to it.
+    pub notes: Vec<String>,
     pub replacements: Vec<Replacement>,
-    pub paths: Vec<PathBuf>,
-}
-
-fn paths_of(places: &[Place]) -> Vec<PathBuf> {
-    places.iter().map(|place| place.path().to_owned()).collect()
 }
 
 impl Compiled {
@@ -56,13 +54,15 @@ impl Compiled {
             return Ok(None);
         }
         let is_asked_for = !gathered.named_places.is_empty() || choice.is_some();
-        if !is_asked_for && in_parallel(|| replacing::have_main(&gathered.files, encoding))? {
+        if !is_asked_for
+            && in_parallel(|| replacing::have_main(&gathered.files_around_places(), encoding))?
+        {
             for place in &places {
                 let message = format!(
-                    "{} is not used, since the sources beside it have an OB 1",
+                    "{} is not used, since the sources in the same folder have an OB 1",
                     place.path().display()
                 );
-                let help = "name it to run its compiled blocks";
+                let help = "name the project itself to run its compiled blocks";
                 diagnostics.report(Diagnostic::general(Code::NotCompiled, message).help(help));
             }
             return Ok(None);
@@ -89,7 +89,9 @@ impl Compiled {
         encoding: Option<CodePage>,
     ) -> Result<Self, Error> {
         let catalog = Catalog::open(&places)?;
-        let program = choice::choose(&catalog, choice)?.read()?;
+        let entry = choice::choose(&catalog, choice)?;
+        let program = entry.read()?;
+        let chosen = entry.is_among_other_projects.then(|| choice::title(&entry.identity()));
         let lacks = [&catalog.failures[..], &program.missing].concat();
         let detected = || {
             let texts: Vec<Vec<u8>> = program.texts().collect();
@@ -97,7 +99,7 @@ impl Compiled {
         };
         let code_page = CodePage::of_files(encoding.or(program.code_page).or_else(detected));
         let symbols = Symbols::of(&program, code_page);
-        Ok(Self { program, symbols, places, lacks })
+        Ok(Self { program, symbols, places, chosen, lacks })
     }
 
     pub fn hardware_settings(&self) -> String {
@@ -110,9 +112,15 @@ impl Compiled {
             project.add_symbol_table(export::SYMBOLS.to_owned(), table);
         }
         project.encoding.get_or_insert(self.symbols.code_page);
-        let mut replaced = replacing::defined_blocks(project, allows_tests);
-        replaced.retain(|id| self.program.blocks.contains_key(id));
-        let names: Vec<String> = replaced.iter().map(ToString::to_string).collect();
+        let defined = replacing::defined_blocks(project, allows_tests);
+        let (mut replaced, mut added) = (BTreeSet::new(), Vec::new());
+        for block in defined {
+            match block {
+                Ok(id) if self.program.blocks.contains_key(&id) => _ = replaced.insert(id),
+                Ok(id) => added.push(id.to_string()),
+                Err(name) => added.push(format!("\"{name}\"")),
+            }
+        }
         let Listings { blocks, replacements } =
             Listings::of(&self.program, &self.symbols, &replaced);
         for listing in blocks {
@@ -120,10 +128,20 @@ impl Compiled {
             let decoded = Decoded { places: listing.places, is_protected: listing.is_protected };
             project.add_decoded(name, listing.text, decoded);
         }
-        let paths = paths_of(&self.places);
-        project.paths.extend(paths.clone());
-        let replaced = (!names.is_empty())
-            .then(|| format!("note: sources replace the project's {}", names.join(", ")));
-        Joined { hardware: self.hardware_settings(), replaced, replacements, paths }
+        project.paths.extend(self.places.iter().map(|place| place.path().to_owned()));
+        let mut notes = Vec::from_iter(
+            self.chosen.as_ref().map(|title| format!("note: this is program {title}")),
+        );
+        if !replaced.is_empty() {
+            let names: Vec<String> = replaced.iter().map(ToString::to_string).collect();
+            notes.push(format!("note: sources replace the project's {}", names.join(", ")));
+        }
+        if !added.is_empty() {
+            notes.push(format!(
+                "note: sources add {}, which the project does not have",
+                added.join(", ")
+            ));
+        }
+        Joined { hardware: self.hardware_settings(), notes, replacements }
     }
 }

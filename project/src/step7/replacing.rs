@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use stlc_compiler::diagnostic::{Checked, Code};
+use stlc_compiler::diagnostic::{Checked, Code, Diagnostic};
 use stlc_compiler::source::{FoundFile, Project};
 use stlc_compiler::syntax::ast::BlockName;
 use stlc_compiler::{sema, syntax};
-use stlc_runtime::data::{BlockId, BlockKind, CodePage};
+use stlc_runtime::data::{BlockId, BlockKind, CodePage, StructType, TypeTable};
 use stlc_runtime::{SymbolTarget, ob};
-use stlc_step7::Replacement;
+use stlc_step7::{Replacement, Variable};
 
-/// Whatever is wrong with the sources is reported when they are compiled.
-pub(super) fn defined_blocks(project: &Project, allows_tests: bool) -> BTreeSet<BlockId> {
+/// Each by its number, or else by its name. Whatever is wrong with the sources is reported when they are compiled.
+pub(super) fn defined_blocks(
+    project: &Project,
+    allows_tests: bool,
+) -> BTreeSet<Result<BlockId, String>> {
     let by_name: HashMap<String, &SymbolTarget> = project
         .rows
         .iter()
@@ -22,19 +25,19 @@ pub(super) fn defined_blocks(project: &Project, allows_tests: bool) -> BTreeSet<
         .iter()
         .map(|&file| syntax::parse(file, &project.sources[file].text, allows_tests).0);
     let number = |name| match name {
-        BlockName::Number(id, _) => Some(id),
-        BlockName::Symbol(name) => match by_name.get(&name.text.to_lowercase())? {
-            SymbolTarget::Block(id) => Some(*id),
-            _ => None,
+        BlockName::Number(id, _) => Ok(id),
+        BlockName::Symbol(name) => match by_name.get(&name.text.to_lowercase()) {
+            Some(SymbolTarget::Block(id)) => Ok(*id),
+            _ => Err(name.text),
         },
     };
-    files.flat_map(|file| file.blocks).filter_map(|block| number(block.name)).collect()
+    files.flat_map(|file| file.blocks).map(|block| number(block.name)).collect()
 }
 
 pub(super) fn have_main(files: &[FoundFile], encoding: Option<CodePage>) -> bool {
     let mut project = Project { encoding, ..Project::default() };
     project.load(files);
-    defined_blocks(&project, true).contains(&BlockKind::Ob.numbered(ob::MAIN))
+    defined_blocks(&project, true).contains(&Ok(BlockKind::Ob.numbered(ob::MAIN)))
 }
 
 /// Compiled blocks reach another's variables by address, so those must stay where they were.
@@ -43,22 +46,51 @@ pub(crate) fn require_fit(
     program: &sema::Program,
     project: &mut Project,
 ) -> Checked<()> {
-    for Replacement { id, user, variables, names, may_grow } in replacements {
-        let Some(block) = program.blocks.iter().find(|block| block.id == *id) else { continue };
-        let fields = block.interface.fields.iter();
-        let own: Vec<_> =
-            fields.map(|field| (field.section, program.tags.types.bits(field.ty))).collect();
-        let fits = if *may_grow { own.starts_with(variables) } else { own == *variables };
-        let has_moved = |(position, name): (usize, &String)| {
-            block.interface.position(name).is_some_and(|now| now != position)
+    let types = &program.tags.types;
+    for replacement @ Replacement { id, user, .. } in replacements {
+        let code = program.blocks.iter().find(|block| block.id == *id);
+        let fields = match id.kind {
+            BlockKind::Db => {
+                program.tags.data_block_types.get(&id.number).and_then(|&ty| types.structure(ty))
+            }
+            _ => code.map(|block| &block.interface),
         };
-        if !fits || names.iter().enumerate().any(has_moved) {
+        let Some(fields) = fields else { continue };
+        let mut own = Vec::new();
+        list_variables(fields, types, "", &mut own);
+        if !fits(&own, replacement) {
             let message = format!(
-                "{id} has another interface than in the project, whose {user} was compiled for that one: \
-                 keep the interface, or give a source for {user} too"
+                "{id} has other variables than in the project, whose {user} was compiled for those: \
+                 keep their order and sizes, or give a source for {user} too"
             );
-            project.diagnostics.add(Code::Step7Project, block.name_span, message);
+            let diagnostic = Diagnostic::general(Code::Step7Project, message);
+            project
+                .diagnostics
+                .report(Diagnostic { span: code.map(|block| block.name_span), ..diagnostic });
         }
     }
     project.diagnostics.stop_on_errors()
+}
+
+/// A structure comes after its members.
+fn list_variables(fields: &StructType, types: &TypeTable, prefix: &str, list: &mut Vec<Variable>) {
+    for field in &fields.fields {
+        let path = format!("{prefix}{}", field.name.to_lowercase());
+        let section = prefix.is_empty().then_some(field.section);
+        if let Some(members) = types.structure(field.ty) {
+            list_variables(members, types, &format!("{path}."), list);
+        }
+        list.push(Variable { path, section, bits: types.bits(field.ty) });
+    }
+}
+
+/// A variable may get another name, but not that of another.
+fn fits(own: &[Variable], Replacement { variables, may_grow, .. }: &Replacement) -> bool {
+    let positions: HashMap<&str, usize> =
+        own.iter().zip(0..).map(|(variable, position)| (&*variable.path, position)).collect();
+    let has_stayed = |(position, old): (usize, &Variable)| {
+        own.get(position).is_some_and(|new| (new.section, new.bits) == (old.section, old.bits))
+            && positions.get(&*old.path).is_none_or(|&now| now == position)
+    };
+    (*may_grow || own.len() == variables.len()) && variables.iter().enumerate().all(has_stayed)
 }

@@ -7,22 +7,38 @@ use stlc_runtime::data::{BlockId, BlockKind, Section};
 use stlc_runtime::library::LibraryBlock;
 
 use super::Symbols;
-use crate::interface::{Declarations, Interface, Shape, Structure, built_in};
+use crate::interface::{Declarations, Interface, Member, Shape, Structure, built_in};
 use crate::mc7::{self, Operand};
 use crate::{Error, Flaw, Program};
 
-/// What the rest of a project counts on in an FB or FC that a source replaces.
+/// What the rest of a project counts on in a block that a source replaces.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Replacement {
     pub id: BlockId,
     /// One of the blocks that count on it.
     pub user: BlockId,
-    /// The section and the bits of each variable that must come first, as they are.
-    pub variables: Vec<(Section, u32)>,
-    /// Theirs. One may change, but not move to another variable.
-    pub names: Vec<String>,
+    /// They must come first, as they are. A structure comes after its members.
+    pub variables: Vec<Variable>,
     /// If not, nothing may follow them.
     pub may_grow: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Variable {
+    /// In lower case.
+    pub path: String,
+    /// A member has none.
+    pub section: Option<Section>,
+    pub bits: u32,
+}
+
+fn list_variable(member: &Member, prefix: &str, list: &mut Vec<Variable>) {
+    let path = format!("{prefix}{}", member.name.to_lowercase());
+    for inner in member.shape.structure().iter().flat_map(|structure| &structure.members) {
+        list_variable(inner, &format!("{path}."), list);
+    }
+    let section = prefix.is_empty().then_some(member.section);
+    list.push(Variable { path, section, bits: member.shape.bits() });
 }
 
 pub(super) struct Directory<'a> {
@@ -164,7 +180,9 @@ impl<'a> Directory<'a> {
         let kept = self.interfaces.iter().filter(|(id, _)| !self.replaced.contains(id));
         for (&user, interface) in kept.filter(|_| !self.replaced.is_empty()) {
             let Ok(interface) = interface else { continue };
-            let called = self.callees(user, interface).into_iter().map(|id| (id, Reliance::Calls));
+            let called = self.named_blocks(user, interface).into_iter().map(|id| {
+                (id, if id.kind == BlockKind::Db { Reliance::HoldsData } else { Reliance::Calls })
+            });
             let owned = interface.template.map(|id| (id, Reliance::HoldsData));
             let held = interface.data.members.iter().filter_map(|member| match member.shape {
                 Shape::Instance { of, .. } => Some((of, Reliance::Embeds)),
@@ -179,28 +197,27 @@ impl<'a> Directory<'a> {
             let members = self.interfaces.get(&id)?.as_ref().ok()?.data.members.iter();
             let needed = members
                 .filter(|member| reliance != Reliance::Calls || member.section.is_parameter());
-            let (variables, names) = needed
-                .map(|member| ((member.section, member.shape.bits()), member.name.clone()))
-                .unzip();
+            let mut variables = Vec::new();
+            needed.for_each(|member| list_variable(member, "", &mut variables));
+            let is_data = id.kind.has_instance() || id.kind == BlockKind::Db;
             Some(Replacement {
                 id,
                 user,
                 variables,
-                names,
-                may_grow: id.kind.has_instance() && reliance != Reliance::Embeds,
+                may_grow: is_data && reliance != Reliance::Embeds,
             })
         };
         found.into_iter().filter_map(describe).collect()
     }
 
-    fn callees(&self, id: BlockId, interface: &Interface) -> BTreeSet<BlockId> {
+    /// The code blocks that it calls, and the data blocks that it opens.
+    fn named_blocks(&self, id: BlockId, interface: &Interface) -> BTreeSet<BlockId> {
         let parameters: Vec<_> = interface.data.parameters().map(|member| &member.shape).collect();
         let code =
             if id.kind == BlockKind::Db { &[][..] } else { &self.program.blocks[&id].contents };
-        let named = mc7::decode(code, &parameters).into_iter().flatten().filter_map(|it| match it
-            .operand
-        {
-            Operand::Numbered(callee) if callee.kind.is_callable() => Some(callee),
+        let instructions = mc7::decode(code, &parameters).into_iter().flatten();
+        let named = instructions.filter_map(|instruction| match instruction.operand {
+            Operand::Numbered(id) if id.kind.is_callable() || id.kind == BlockKind::Db => Some(id),
             _ => None,
         });
         named.collect()

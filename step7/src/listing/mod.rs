@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use stlc_compiler::source::EditorPlace;
 use stlc_runtime::data::{BlockId, BlockKind};
 
-pub use directory::Replacement;
+pub use directory::{Replacement, Variable};
 pub use symbols::Symbols;
 
 use crate::interface::Interface;

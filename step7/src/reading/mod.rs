@@ -39,6 +39,7 @@ pub struct Catalog {
 pub struct Entry {
     pub number: u32,
     pub name: String,
+    pub is_among_other_projects: bool,
     source: Source,
 }
 
@@ -134,7 +135,12 @@ impl Catalog {
             for program in programs {
                 let name = CodePage::of_files(page).decode(&program.name);
                 let number = self.first_number.saturating_add(program.id);
-                self.entries.push(Entry { number, name, source: Source::Project(program) });
+                self.entries.push(Entry {
+                    number,
+                    name,
+                    is_among_other_projects: false,
+                    source: Source::Project(program),
+                });
             }
             let taken = (highest / NUMBERS_PER_PROJECT + 1).saturating_mul(NUMBERS_PER_PROJECT);
             self.first_number = self.first_number.saturating_add(taken);
@@ -147,8 +153,15 @@ impl Catalog {
             let stem = Path::new(first).file_stem().filter(|_| containers.len() == 1);
             let name = stem.map_or("Blocks".into(), |stem| stem.to_string_lossy().into_owned());
             let number = self.first_number.saturating_add(1);
-            self.entries.push(Entry { number, name, source: Source::Containers(containers) });
+            self.entries.push(Entry {
+                number,
+                name,
+                is_among_other_projects: false,
+                source: Source::Containers(containers),
+            });
         }
+        let has_several = self.entries.last().is_some_and(|last| last.number > NUMBERS_PER_PROJECT);
+        self.entries.iter_mut().for_each(|entry| entry.is_among_other_projects = has_several);
         match self.failures.first() {
             Some(failure) if self.entries.is_empty() => Err(failure.clone()),
             _ => Ok(self),
@@ -167,6 +180,13 @@ impl Entry {
                 }
                 Ok(program)
             }
+        }
+    }
+
+    pub fn first_damage(&self) -> Option<Error> {
+        match self.read() {
+            Ok(program) => program.blocks.into_values().find_map(|block| block.damage),
+            Err(error) => Some(error),
         }
     }
 
@@ -194,6 +214,7 @@ impl Entry {
         let names = station.iter().chain(&cpu).map(Vec::as_slice);
         let page = CodePage::of_files(stored.code_page.or_else(|| detect_code_page(names)));
         let [station, cpu] = [station, cpu].map(|name| name.map(|name| page.decode(&name)));
-        Identity { project: Some(stored.project()), station, cpu, order_number, ..own }
+        let project = if self.is_among_other_projects { stored.path() } else { stored.project() };
+        Identity { project: Some(project), station, cpu, order_number, ..own }
     }
 }

@@ -70,6 +70,7 @@ impl Place {
             _ if head.starts_with(ARJ_MARK) || extension(path) == "arj" => {
                 return Err(Error::Arj(name));
             }
+            "7z" | "rar" | "tar" | "gz" | "tgz" => return Err(Error::OtherArchive(name)),
             "s7p" | "s7l" | "s7f" => Some(Self::Folder(folder_of(path))),
             "zip" => Some(Self::Archive(path.to_owned())),
             "wld" | "mc7" => Some(Self::Containers(path.to_owned())),
@@ -106,8 +107,9 @@ impl Place {
         if let Some(list) = files.iter().find(|file| lists_programs(file)) {
             return Some(Error::NoProjectFile(list.display().to_string()));
         }
-        let looks_so =
-            |file: &&PathBuf| is_tia(file) || matches!(&*extension(file), "zip" | "arj" | "wld");
+        let looks_so = |file: &&PathBuf| {
+            is_tia(file) || matches!(&*extension(file), "zip" | "arj" | "7z" | "rar" | "wld")
+        };
         files.iter().filter(looks_so).find_map(|file| match Self::of_named(file) {
             Ok(place) => super::Catalog::open(&[place?]).err(),
             Err(error) => Some(error),

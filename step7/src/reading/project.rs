@@ -99,8 +99,12 @@ pub(super) fn programs(tree: &Arc<Tree>, root: &str) -> Result<Vec<Stored>, Erro
 }
 
 impl Stored {
+    pub fn path(&self) -> String {
+        self.tree.describe_folder(&self.root)
+    }
+
     pub fn project(&self) -> String {
-        let folder = self.tree.describe_folder(&self.root);
+        let folder = self.path();
         let name = std::path::Path::new(&folder).file_name();
         name.map_or_else(|| folder.clone(), |name| name.to_string_lossy().into_owned())
     }

@@ -9,7 +9,8 @@ use std::sync::{Mutex, PoisonError};
 
 use stlc_compiler::diagnostic::Diagnostics;
 use stlc_compiler::source::files_below;
-use zip::ZipArchive;
+use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
 
 use super::limits;
 use super::place::{marks_root, require_contents};
@@ -125,8 +126,15 @@ impl Tree {
             Store::Folder(paths) => read_file(&paths[position]),
             Store::Archive { zip, unpacked } => {
                 let mut zip = zip.lock().unwrap_or_else(PoisonError::into_inner);
-                let entry =
-                    zip.by_index(position).map_err(|error| Error::unreadable(&name, error))?;
+                let entry = zip.by_index(position).map_err(|error| match error {
+                    ZipError::UnsupportedArchive(_) => Error::OtherArchive(self.name.clone()),
+                    _ => Error::unreadable(&name, error),
+                })?;
+                if ![CompressionMethod::Stored, CompressionMethod::Deflated]
+                    .contains(&entry.compression())
+                {
+                    return Err(Error::OtherArchive(self.name.clone()));
+                }
                 let size = entry.size();
                 if unpacked.fetch_add(size.min(limits::FILE_BYTES), Ordering::Relaxed)
                     > limits::UNPACKED_BYTES
