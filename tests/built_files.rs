@@ -6,6 +6,7 @@ use common::Folder;
 use stlc_compiler::source::Project;
 use stlc_compiler::{Options, TARGETS, Target};
 use stlc_runtime::bytecode::{self, Function, Instruction};
+use stlc_runtime::image::Image;
 use stlc_runtime::{Cpu, CpuConfig, Program, Restart, image};
 
 #[test]
@@ -61,7 +62,7 @@ fn a_loop_that_keeps_no_budget_stops_the_cpu() {
     let endless =
         Function { name: String::new(), cells: 0, code: vec![Instruction::Jump { target: 0 }] };
     Folder::new()
-        .with("p.stlb", bytecode::write(&image, &[endless]))
+        .with("p.stlb", bytecode::write(&Image { bytecode: bytecode::encode(&[endless]), ..image }))
         .stlc("run p.stlb --cycles 1")
         .exits(3);
 }

@@ -30,6 +30,8 @@ pub struct Options {
     pub stub_missing: bool,
     /// Counts how often each statement runs, for coverage and profiles.
     pub counts: bool,
+    /// One count for all statements, which costs much less.
+    pub counts_in_all: bool,
     /// Reports each statement and each access to the CPU's observer.
     pub traces: bool,
     /// Native code keeps a mark of where it is, which a profile samples.
@@ -103,6 +105,7 @@ impl Default for Options {
             test_instructions: false,
             stub_missing: false,
             counts: false,
+            counts_in_all: false,
             traces: false,
             marks: false,
             drivers: Vec::new(),

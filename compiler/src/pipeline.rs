@@ -1,8 +1,11 @@
 //! The compiler from top to bottom. `front_end.rs` has the part before the checked program.
 
 use rayon::prelude::*;
+use stlc_runtime::abi::START_INFO_BYTES;
+use stlc_runtime::bytecode;
 use stlc_runtime::image::Image;
 
+use crate::analysis::accesses;
 use crate::analysis::frame_liveness::FrameLiveness;
 use crate::analysis::summaries::{self, Summaries, Summary};
 use crate::codegen::native::Backend;
@@ -41,10 +44,7 @@ pub fn generate(
     let plan = Plan::new(program, options);
     let (functions, image) = finish(project, program, &plan, options);
     if options.target == Target::Bytecode {
-        return Ok(stlc_runtime::bytecode::write(
-            &image,
-            &functions.par_iter().map(codegen::bytecode::translate).collect::<Vec<_>>(),
-        ));
+        return Ok(bytecode::write(&image));
     }
     Backend::new(&functions, &image, options)
         .and_then(|backend| backend.object(image, &options.name))
@@ -58,15 +58,19 @@ pub(crate) fn finish(
     options: &Options,
 ) -> (Vec<Allocated>, Image) {
     let (functions, summaries) = optimize(program, plan, options);
-    let reads_start_info = |function: &Function| {
-        !options.optimize
-            || matches!(function.kind, FunctionKind::Ob { .. })
-                && FrameLiveness::analyse(function).reads_start_info()
+    let start_info_read = |function: &Function| match function.kind {
+        FunctionKind::Ob { .. } if options.optimize => {
+            FrameLiveness::analyse(function).start_info_read()
+        }
+        _ => (1 << START_INFO_BYTES) - 1,
     };
-    let reads_start_info: Vec<bool> = functions.par_iter().map(reads_start_info).collect();
+    let start_info_read: Vec<u32> = functions.par_iter().map(start_info_read).collect();
+    let accesses = accesses::survey(&functions, plan);
     let mut functions = allocate(functions, &summaries, options);
     let image =
-        codegen::image::build(&mut functions, &reads_start_info, program, plan, project, options);
+        codegen::image::build(&mut functions, &start_info_read, program, plan, project, options);
+    let translated: Vec<_> = functions.par_iter().map(codegen::bytecode::translate).collect();
+    let image = Image { accesses, bytecode: bytecode::encode(&translated), ..image };
     (functions, image)
 }
 

@@ -8,6 +8,7 @@ pub mod bytecode;
 mod cpu;
 pub mod data;
 mod hooks;
+mod idle;
 pub mod image;
 pub mod library;
 mod machine;
@@ -19,6 +20,7 @@ mod tags;
 
 pub use cpu::{AccessError, Count, Cpu, Event, Mode, OtherLayout, RetainError, Retained};
 pub use hooks::{Footprint, Hooks, Observer, Probe, StubServer};
+pub use idle::Interest;
 pub use machine::{Fault, Halt, HaltKind, Message, Repeat, Rules, SurvivedErrors};
 pub use native::{Mark, host_has_avx2};
 pub use program::{LoadError, Program};

@@ -16,7 +16,10 @@ pub enum LoadError {
     NotAProgram,
     #[error("the file is damaged (bad {0}): rebuild from the sources")]
     Damaged(&'static str),
-    #[error("the file has format version {0}, and this stlc reads version {current}: rebuild from the sources", current = crate::abi::VERSION)]
+    #[error(
+        "the file has format version {0}, and this stlc reads version {current}: rebuild from the sources",
+        current = crate::abi::VERSION
+    )]
     OtherVersion(u32),
     #[error(
         "the object was built for {0}, and cannot run on this machine: rebuild from the sources"
@@ -42,6 +45,7 @@ pub struct Program {
     /// Of the built file.
     pub(crate) checksum: u32,
     layouts: Arc<OnceLock<Vec<u32>>>,
+    trackable: Arc<OnceLock<Option<bytecode::Trackable>>>,
 }
 
 impl Program {
@@ -58,17 +62,31 @@ impl Program {
     }
 
     pub(crate) fn new(image: Image, code: Code, checksum: u32) -> Self {
-        Self { image: Arc::new(image), code: Arc::new(code), checksum, layouts: Arc::default() }
+        Self {
+            image: Arc::new(image),
+            code: Arc::new(code),
+            checksum,
+            layouts: Arc::default(),
+            trackable: Arc::default(),
+        }
     }
 
     /// What a built file for any target holds, and its functions if it is bytecode.
     pub fn inspect(bytes: &[u8]) -> Result<(Image, Vec<bytecode::Function>), LoadError> {
-        let (image, functions): (Image, _) = match bytes.starts_with(&bytecode::MAGIC) {
-            true => image::unseal(bytecode::MAGIC, bytes)?,
-            false => (native::image(bytes)?, Vec::new()),
+        let is_bytecode = bytes.starts_with(&bytecode::MAGIC);
+        let image: Image = if is_bytecode {
+            image::unseal(bytecode::MAGIC, bytes)?
+        } else {
+            native::image(bytes)?
         };
         image.verify().map_err(LoadError::Damaged)?;
+        let functions = if is_bytecode { bytecode::decode(&image)? } else { Vec::new() };
         Ok((image, functions))
+    }
+
+    /// Most runs never need it.
+    pub(crate) fn trackable(&self) -> Option<&bytecode::Trackable> {
+        self.trackable.get_or_init(|| bytecode::Trackable::of(&self.image)).as_ref()
     }
 
     /// The file's bytes, if it is meant for [`Program::load`].

@@ -54,9 +54,11 @@ impl FrameLiveness {
         Self { live_in, ..self }
     }
 
-    pub fn reads_start_info(&self) -> bool {
-        (0..START_INFO_BYTES as usize * 8)
-            .any(|bit| self.live_in[0][bit / 64] >> (bit % 64) & 1 != 0)
+    /// A bit for each byte.
+    pub fn start_info_read(&self) -> u32 {
+        let is_read =
+            |&byte: &u32| (self.live_in[0][byte as usize / 8] >> (byte % 8 * 8)) as u8 != 0;
+        (0..START_INFO_BYTES).filter(is_read).map(|byte| 1 << byte).sum()
     }
 
     /// The positions of the stores in a block that nothing can read, from the last to the first.

@@ -1,5 +1,6 @@
 //! Dataflow analyses, all on the one solver in [`solver`].
 
+pub mod accesses;
 pub mod constants;
 pub mod frame_liveness;
 pub mod known_bits;

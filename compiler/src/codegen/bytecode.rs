@@ -1,5 +1,6 @@
 //! Allocated quadruples as the runtime's bytecode.
 
+use stlc_runtime::abi::{Format, HELPER_CELLS};
 use stlc_runtime::bytecode::{Cell, Function, Instruction, Place, Source, Target};
 
 use crate::ir::{Access, BlockId, Op, Operand, Quad, Terminator};
@@ -99,6 +100,9 @@ impl Writer {
                 condition: a,
                 arguments: [b, c, d],
             },
+            Op::Helper { function, site } => {
+                return self.helper(function.0, site.0, to, [a, b, c, d]);
+            }
             Op::Call { function, site } | Op::Interrupt { function, site } => {
                 Instruction::Call { function: function.0, site: site.0 }
             }
@@ -107,6 +111,32 @@ impl Writer {
             }
         };
         self.code.push(instruction);
+    }
+
+    fn helper(
+        &mut self,
+        function: u32,
+        site: u32,
+        to: Cell,
+        [condition, arguments @ ..]: [Source; 4],
+    ) {
+        let cell = |offset| Place {
+            format: Format::Cell,
+            base: Source::Constant(0),
+            offset,
+            bit: Source::Constant(0),
+        };
+        let skip = self.code.len();
+        self.code.push(Instruction::Return);
+        for (offset, value) in HELPER_CELLS.range().step_by(4).zip(arguments) {
+            self.code.push(Instruction::Store { place: cell(offset as u32), value });
+        }
+        self.code.push(Instruction::Call { function, site });
+        self.code.push(Instruction::Load { to, place: cell(HELPER_CELLS.start) });
+        let target = self.code.len() as Target + 1;
+        self.code.push(Instruction::Jump { target: target + 1 });
+        self.code.push(Instruction::Move { to, from: Source::Constant(0) });
+        self.code[skip] = Instruction::JumpUnless { condition, target };
     }
 
     fn terminator(&mut self, terminator: &Terminator<Location>, next: BlockId) {

@@ -20,7 +20,7 @@ use crate::source::{FileId, Project, Sources, Span};
 /// Also renumbers the sites in the functions, from each function's own list to the image's.
 pub fn build(
     functions: &mut [Allocated],
-    reads_start_info: &[bool],
+    start_info_read: &[u32],
     program: &Program,
     plan: &Plan,
     project: &Project,
@@ -45,7 +45,7 @@ pub fn build(
                 number,
                 function,
                 stack: plan.blocks[block].stack,
-                reads_start_info: reads_start_info[index],
+                start_info_read: start_info_read[index],
             })
         });
     let blocks = program.blocks.iter().map(|block| CodeBlock {

@@ -102,6 +102,11 @@ pub enum Op {
         site: SiteId,
         effect: Effect,
     },
+    /// `condition, three arguments`: the same for a function of the program's that touches only the timers.
+    Helper {
+        function: FunctionId,
+        site: SiteId,
+    },
     /// May read and write the machine's variables, and all memory.
     Call {
         function: FunctionId,
@@ -121,7 +126,7 @@ impl Op {
             Self::Write(_) | Self::Copy | Self::Unary(_) | Self::ExitIf(_) => 1,
             Self::Binary(_) | Self::Load(_) => 2,
             Self::Select | Self::Store(_) | Self::Check { .. } => 3,
-            Self::Service { .. } => 4,
+            Self::Service { .. } | Self::Helper { .. } => 4,
         }
     }
 
@@ -135,12 +140,21 @@ impl Op {
                 | Self::Select
                 | Self::Load(_)
                 | Self::Service { .. }
+                | Self::Helper { .. }
         )
     }
 
     /// Whether it can go when nobody uses its result. A load's check is a quadruple of its own, and stays.
     pub fn is_removable(self) -> bool {
-        self.has_result() && !matches!(self, Self::Service { effect, .. } if effect != Effect::None)
+        self.has_result() && self.effect() == Effect::None
+    }
+
+    /// Whether it does nothing when its first operand is 0.
+    pub fn is_conditional(self) -> bool {
+        matches!(
+            self,
+            Self::ExitIf(_) | Self::Check { .. } | Self::Service { .. } | Self::Helper { .. }
+        )
     }
 
     /// Where it may leave its block for.
@@ -156,6 +170,7 @@ impl Op {
     pub fn effect(self) -> Effect {
         match self {
             Self::Service { effect, .. } => effect,
+            Self::Helper { .. } => Effect::Timers,
             Self::Call { .. } | Self::Interrupt { .. } => Effect::Everything,
             _ => Effect::None,
         }
@@ -165,6 +180,7 @@ impl Op {
         match self {
             Self::Check { site, .. }
             | Self::Service { site, .. }
+            | Self::Helper { site, .. }
             | Self::Call { site, .. }
             | Self::Interrupt { site, .. } => Some(site),
             _ => None,
@@ -253,6 +269,8 @@ pub enum FunctionKind {
     Called,
     /// The target of every `Interrupt`.
     ErrorHandler,
+    /// It finds its arguments in the helpers' cells, and knows no variable of the machine's.
+    Helper,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -275,7 +293,7 @@ impl<V> Function<V> {
         match self.kind {
             FunctionKind::Ob { number, .. } => is_error_ob(number),
             FunctionKind::Called => true,
-            FunctionKind::ErrorHandler => false,
+            FunctionKind::ErrorHandler | FunctionKind::Helper => false,
         }
     }
 }

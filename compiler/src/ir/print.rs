@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use stlc_runtime::abi::{BinaryOp, Format, REGISTER_HOMES};
+use stlc_runtime::abi::{BinaryOp, Format, REGISTER_HOMES, timer};
 use stlc_runtime::data::{Address, Area, Offset, Width};
 use stlc_runtime::image::Request;
 
@@ -96,6 +96,9 @@ impl<V: Display + Copy> Printer<'_, V> {
                 )
             }
             Op::Service { site, .. } => format!("service {} ({b}, {c}, {d}){guard}", request(site)),
+            Op::Helper { function, .. } => {
+                format!("{} ({b}, {c}, {d}){guard}", self.names[function.index()])
+            }
             Op::Call { function, .. } => format!("call {}", self.names[function.index()]),
             Op::Interrupt { function, .. } => format!("interrupt {}", self.names[function.index()]),
         }
@@ -126,11 +129,18 @@ impl<V: Display + Copy> Printer<'_, V> {
     fn fixed_place(&self, access: Access, bit: u32) -> Option<String> {
         let (layout, at) = (&self.memory.layout, access.offset);
         let (area, db, start) = match (access.region, self.function.kind) {
-            (Region::Homes, _) => {
+            (Region::Homes, _) if REGISTER_HOMES.contains(at) => {
                 return Some(format!("home {}", Variable(((at - REGISTER_HOMES.start) / 4) as u8)));
             }
-            (Region::Timers, _) => {
-                return Some(format!("timer {}.{bit}", at - layout.timers.start));
+            (Region::Timers, _) if layout.timers.contains(at) => {
+                let position = at - layout.timers.start;
+                let part = match position % timer::BYTES {
+                    timer::COUNT => " count".to_owned(),
+                    timer::BASE => " base".to_owned(),
+                    _ if access.width() == Width::Bit => format!(".{bit}"),
+                    _ => " status".to_owned(),
+                };
+                return Some(format!("timer {}{part}", position / timer::BYTES));
             }
             (Region::Inputs, _) => (Area::Input, None, layout.inputs.start),
             (Region::Outputs, _) => (Area::Output, None, layout.outputs.start),

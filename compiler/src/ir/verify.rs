@@ -23,8 +23,7 @@ fn verify_block(function: &Function, block: &Block) -> Result<(), String> {
             Op::Read(variable) | Op::Write(variable) => variable.index() < function.variable_count,
             _ => true,
         };
-        let takes_condition =
-            matches!(op, Op::Select | Op::ExitIf(_) | Op::Check { .. } | Op::Service { .. });
+        let takes_condition = op == Op::Select || op.is_conditional();
         let checks = [
             (
                 quad.operands.iter().all(|operand| is_available(operand, &is_defined)),

@@ -12,38 +12,39 @@ fn digit_count(size: Size) -> u32 {
     size.width().bits() / 4 - 1
 }
 
+/// Whether one of its lowest digits is above 9: then its 8 is set, and its 4 or its 2.
+pub(super) fn is_bad_bcd(bcd: Value, digits: u32) -> Value {
+    (bcd & ((bcd << 1) | (bcd << 2)) & (0x8888_8888 >> (32 - 4 * digits))).differs_from(0)
+}
+
+pub(super) fn decode_bcd(bcd: Value, digits: u32) -> Value {
+    (1..digits).fold(bcd & 0xF, |sum, digit| sum + ((bcd >> (4 * digit)) & 0xF) * 10u32.pow(digit))
+}
+
+/// Each ten of a decimal place is sixteen in BCD, so each place adds six times what lies above it.
+pub(super) fn encode_bcd(value: Value, digits: u32) -> Value {
+    // Only a value that fits counts, and a small one is divided faster.
+    let value = value & (10u32.pow(digits).next_power_of_two() - 1);
+    (1..digits).fold(value, |bcd, digit| {
+        bcd + value.binary(BinaryOp::Divide, 10u32.pow(digit)) * (6 << (4 * (digit - 1)))
+    })
+}
+
 impl<'b> Lowering<'b> {
     /// Checks the lowest digits of `bcd`, if `matters`.
     pub(super) fn require_bcd(&mut self, bcd: Value<'b>, digits: u32, matters: Value<'b>) {
-        // A nibble is above 9 when its 8 is set, and its 4 or its 2.
-        let eights = bcd & ((bcd << 1) | (bcd << 2)) & (0x8888_8888 >> (32 - 4 * digits));
         self.check(
             Check::Bcd,
-            matters & eights.differs_from(0),
+            matters & is_bad_bcd(bcd, digits),
             &[bcd & ((1 << (4 * digits)) - 1)],
         );
-    }
-
-    pub(super) fn decode_bcd(&self, bcd: Value<'b>, digits: u32) -> Value<'b> {
-        (0..digits).fold(self.constant(0), |sum, digit| {
-            sum + ((bcd >> (4 * digit)) & 0xF) * 10u32.pow(digit)
-        })
-    }
-
-    /// Each ten of a decimal place is sixteen in BCD, so each place adds six times what lies above it.
-    pub(super) fn encode_bcd(&self, value: Value<'b>, digits: u32) -> Value<'b> {
-        // Only a value that fits counts, and a small one is divided faster.
-        let value = value & (10u32.pow(digits).next_power_of_two() - 1);
-        (1..digits).fold(value, |bcd, digit| {
-            bcd + value.binary(BinaryOp::Divide, 10u32.pow(digit)) * (6 << (4 * (digit - 1)))
-        })
     }
 
     /// `BTI` and `BTD`
     pub(super) fn bcd_to_integer(&mut self, size: Size) {
         let bcd = self.get(V::ACCU1);
         self.require_bcd(bcd, digit_count(size), self.constant(true));
-        let magnitude = self.decode_bcd(bcd, digit_count(size));
+        let magnitude = decode_bcd(bcd, digit_count(size));
         self.set_low(
             size.width(),
             bcd.bit(size.width().bits() - 1).select(magnitude.negated(), magnitude),
@@ -57,7 +58,7 @@ impl<'b> Lowering<'b> {
         let is_negative = value.less_than(0);
         let magnitude = is_negative.select(value.negated(), value);
         let overflow = !magnitude.below(10u32.pow(digits));
-        let bcd = self.encode_bcd(magnitude, digits) | is_negative.select(0xF << (4 * digits), 0);
+        let bcd = encode_bcd(magnitude, digits) | is_negative.select(0xF << (4 * digits), 0);
         self.set_low(size.width(), overflow.select(accu, bcd));
         self.set_overflow(overflow);
     }

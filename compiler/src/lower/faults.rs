@@ -7,7 +7,7 @@ use stlc_runtime::library::LIBRARY;
 use super::Lowering;
 use crate::ir::builder::Value;
 use crate::ir::{BlockId, Effect, Op, Operand, Site, SiteId, Terminator, Variable};
-use crate::plan::{Unit, sfc};
+use crate::plan::{Helper, Unit, sfc};
 
 /// The cold block that runs the error OB and then rejoins the program.
 #[derive(Debug, Clone, Copy)]
@@ -89,9 +89,8 @@ impl<'b> Lowering<'b> {
             return self.constant(0);
         }
         let effect = match service {
-            Service::Math(_) | Service::ReadTimer { .. } => Effect::None,
+            Service::Math(_) => Effect::None,
             Service::ReplacedAccu | Service::RefilledBudget => Effect::Private,
-            Service::StartTimer(_) | Service::ResetTimer => Effect::Timers,
             Service::WroteIo => Effect::Outputs,
             Service::Library(index) if LIBRARY[usize::from(index)].touches_only_its_instance() => {
                 Effect::Data
@@ -102,6 +101,18 @@ impl<'b> Lowering<'b> {
             Op::Service { site: self.site(Request::Service(service)), effect },
             &operands(condition, arguments),
         )
+    }
+
+    pub(super) fn help_if(
+        &self,
+        condition: Value,
+        helper: Helper,
+        arguments: &[Value],
+    ) -> Value<'b> {
+        let function =
+            self.plan.function(Unit::Helper(helper)).expect("the plan lists every helper");
+        let op = Op::Helper { function, site: self.site(Request::Call) };
+        self.builder.emit(op, &operands(condition, arguments))
     }
 
     /// Each backward jump and each call spends one unit, so that every run of an OB ends.

@@ -27,6 +27,7 @@ pub fn lower(unit: Unit, program: &Program, plan: &Plan, options: &Options) -> F
             block => (block.to_string(), FunctionKind::Called),
         },
         Unit::Dispatcher(kind) => (format!("any {kind}"), FunctionKind::Called),
+        Unit::Helper(helper) => (helper.to_string(), FunctionKind::Helper),
         Unit::ErrorHandler => ("error handler".to_owned(), FunctionKind::ErrorHandler),
     };
     let builder = Builder::new(name, kind, &plan.memory);
@@ -61,6 +62,7 @@ pub fn lower(unit: Unit, program: &Program, plan: &Plan, options: &Options) -> F
             targets.sort_unstable();
             dispatch(&builder, &targets);
         }
+        Unit::Helper(helper) => super::timer_helpers::lower(helper, &builder, &plan.memory.layout),
         Unit::ErrorHandler => handle_errors(&builder, program, plan),
     }
     builder.leave(Terminator::Return);

@@ -19,6 +19,7 @@ mod real;
 mod registers;
 mod status;
 mod test_instructions;
+mod timer_helpers;
 mod timers_counters;
 mod word_logic;
 

@@ -1,14 +1,15 @@
 //! Instrumentation, which is absent unless it is asked for. It changes no result.
 
-use stlc_runtime::abi::{Format, Service, counter};
+use stlc_runtime::abi::{Format, Service, counter, timer};
 use stlc_runtime::data::{BlockKind, Width};
 use stlc_runtime::image::StatementIndex;
 use stlc_runtime::{Count, Probe};
 
 use super::Lowering;
+use super::conversions::encode_bcd;
 use crate::ir::builder::Value;
 use crate::ir::{Access, Region, Variable as V};
-use crate::sema::{Number, Operand};
+use crate::sema::{Number, Operand, Statement};
 use crate::syntax::opcode::Opcode;
 
 impl<'b> Lowering<'b> {
@@ -21,10 +22,26 @@ impl<'b> Lowering<'b> {
                 self.add_to_count(cell + 4, self.decisive_bit(opcode));
             }
         }
+        if self.options.counts_in_all && self.starts_straight_run(index) {
+            let rest = index + 1..self.here.block.statements.len();
+            let length =
+                1 + rest.take_while(|&next| !self.starts_straight_run(next)).count() as u32;
+            self.add_to_count(self.plan.memory.layout.counts.start, self.constant(length));
+        }
         if self.options.marks && self.starts_stretch(index) {
             self.mark(number + 1);
         }
         self.report_registers(Probe::Statement(StatementIndex(number)));
+    }
+
+    /// Whether it can run without the statement before it, or that one without it.
+    fn starts_straight_run(&self, index: usize) -> bool {
+        let may_leave = |before: &Statement| {
+            matches!(before.operand, Operand::Label(_))
+                || matches!(before.opcode, Opcode::End | Opcode::EndIf)
+        };
+        self.here.labels[index].is_some()
+            || self.here.block.statements[..index].last().is_none_or(may_leave)
     }
 
     /// Whether another network or another block may have run just before it.
@@ -64,7 +81,8 @@ impl<'b> Lowering<'b> {
         let (access, zero) =
             (Access { region: Region::Counts, format: Format::Cell, offset }, self.constant(0));
         let count = self.builder.load(access, zero, zero);
-        self.builder.store(access, zero, zero, count + (increment & count.differs_from(u32::MAX)));
+        let sum = count + increment;
+        self.builder.store(access, zero, zero, sum.below(count).select(u32::MAX, sum));
     }
 
     /// Their instructions make no access that could show their value.
@@ -72,17 +90,18 @@ impl<'b> Lowering<'b> {
         let &Operand::Numbered(kind, Number::Constant(number)) = operand else { return };
         let (number, zero, layout) =
             (u32::from(number), self.constant(0), &self.plan.memory.layout);
+        let load = |region, width, offset| {
+            self.builder.load(Access { region, format: Format::Plc(width), offset }, zero, zero)
+        };
         let value = || match kind {
             BlockKind::Timer => {
-                self.service(Service::ReadTimer { as_bcd: true }, &[self.constant(number)])
+                let start = layout.timers.start + number * timer::BYTES;
+                let count = load(Region::Timers, Width::Word, start + timer::COUNT);
+                encode_bcd(count, 3)
+                    | (load(Region::Timers, Width::Byte, start + timer::BASE) << 12)
             }
             _ => {
-                let offset = layout.counters.start + number * counter::BYTES;
-                self.builder.load(
-                    Access { region: Region::Counters, format: Format::Plc(Width::Word), offset },
-                    zero,
-                    zero,
-                )
+                load(Region::Counters, Width::Word, layout.counters.start + number * counter::BYTES)
             }
         };
         let sizes = self.options.sizes;

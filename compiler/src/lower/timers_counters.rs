@@ -1,14 +1,17 @@
-//! S5 timers and counters. A timer's code only notices that something has changed, and leaves the
-//! change to the runtime.
+//! S5 timers and counters. Where a timer is used, the code only notices that something has changed, and
+//! leaves the change to `timer_helpers`.
 
-use stlc_runtime::abi::{Check, Service, TimerKind, counter, timer};
+use stlc_runtime::abi::{Check, counter, timer};
 use stlc_runtime::data::{BlockKind, Offset, Width};
 
 use super::addressing::{Target, Want};
+use super::conversions::{decode_bcd, encode_bcd, is_bad_bcd};
 use super::{Lowering, unchecked};
 use crate::ir::builder::Value;
 use crate::ir::{Region, Variable as V};
+use crate::plan::Helper;
 use crate::sema::{Number, Operand};
+use crate::syntax::opcode::TimerKind;
 
 const HIGHEST_COUNT: u32 = 999;
 
@@ -40,22 +43,24 @@ impl<'b> Lowering<'b> {
     fn part_of(&self, cell: Cell<'b>, offset: Offset, width: Width) -> Target<'b> {
         let layout = &self.plan.memory.layout;
         let (region, base, start) = match cell.kind {
-            BlockKind::Timer => (Region::Timers, cell.number, layout.timers.start),
+            BlockKind::Timer => {
+                (Region::Timers, cell.number << timer::BYTES.ilog2(), layout.timers.start)
+            }
             _ => (Region::Counters, cell.number << counter::BYTES.ilog2(), layout.counters.start),
         };
         self.target(region, base, Offset::of_byte(start) + offset, Want::one(width, true))
     }
 
     fn status_bit(&self, timer: Cell<'b>, mask: u8) -> Target<'b> {
-        self.part_of(timer, Offset(mask.ilog2()), Width::Bit)
+        self.part_of(timer, Offset::of_byte(timer::STATUS) + Offset(mask.ilog2()), Width::Bit)
     }
 
     fn edge_memory(&self, counter: Cell<'b>, bit: u32) -> Target<'b> {
         self.part_of(counter, Offset::of_byte(counter::EDGES) + Offset(bit), Width::Bit)
     }
 
-    fn count_word(&self, counter: Cell<'b>) -> Target<'b> {
-        self.part_of(counter, Offset(0), Width::Word)
+    fn count_word(&self, cell: Cell<'b>) -> Target<'b> {
+        self.part_of(cell, Offset(0), Width::Word)
     }
 
     /// Whether the RLO has risen since `memory` last took it.
@@ -77,35 +82,40 @@ impl<'b> Lowering<'b> {
     /// What `L` or `LC` loads.
     pub(super) fn count_of(&mut self, kind: BlockKind, number: &Number, as_bcd: bool) -> Value<'b> {
         let cell = self.cell(kind, number);
-        if kind == BlockKind::Timer {
-            return self.service(Service::ReadTimer { as_bcd }, &[cell.number]);
-        }
         let count = self.fetch(self.count_word(cell));
-        if as_bcd { self.encode_bcd(count, 3) } else { count }
+        match (as_bcd, kind) {
+            (false, _) => count,
+            (true, BlockKind::Timer) => {
+                let base =
+                    self.fetch(self.part_of(cell, Offset::of_byte(timer::BASE), Width::Byte));
+                encode_bcd(count, 3) | (base << 12)
+            }
+            (true, _) => encode_bcd(count, 3),
+        }
     }
 
     /// `SP`, `SE`, `SD`, `SS` and `SF`, with the preset in ACCU1-L.
     pub(super) fn start_timer(&mut self, kind: TimerKind, operand: &Operand) {
-        let ((cell, rlo), preset) = (self.coil(operand), self.get(V::ACCU1) & 0x3FFF);
-        let previous = self.fetch(self.status_bit(cell, timer::START_RLO));
-        self.require_bcd(
-            preset,
-            3,
-            if kind == TimerKind::OffDelay { !rlo & previous } else { rlo & !previous },
-        );
+        let (cell, rlo) = self.coil(operand);
+        let preset = self.get(V::ACCU1);
         let has_work = match kind {
             // These two stop on a low level, even after FR has cleared the memory of the high one.
             TimerKind::Pulse | TimerKind::OnDelay => {
-                let status = self.fetch(self.part_of(cell, Offset(0), Width::Byte));
+                let status =
+                    self.fetch(self.part_of(cell, Offset::of_byte(timer::STATUS), Width::Byte));
                 let watched = rlo.select(
                     u32::from(timer::START_RLO),
                     u32::from(timer::START_RLO | timer::RUNNING | timer::OUTPUT),
                 );
                 (status & watched).differs_from(rlo << timer::START_RLO.ilog2())
             }
-            _ => rlo ^ previous,
+            _ => rlo ^ self.fetch(self.status_bit(cell, timer::START_RLO)),
         };
-        self.service_if(has_work, Service::StartTimer(kind), &[cell.number, rlo, preset]);
+        let was_refused =
+            self.help_if(has_work, Helper::StartTimer(kind), &[cell.number, rlo, preset]);
+        if preset.constant().is_none() || is_bad_bcd(preset, 3).constant() != Some(0) {
+            self.check(Check::Bcd, was_refused & 1, &[preset & 0xFFF]);
+        }
     }
 
     /// `CU` and `CD`
@@ -131,7 +141,7 @@ impl<'b> Lowering<'b> {
         self.require_bcd(preset, 3, sets);
         self.put(
             self.count_word(cell),
-            sets.select(self.decode_bcd(preset, 3), self.fetch(self.count_word(cell))),
+            sets.select(decode_bcd(preset, 3), self.fetch(self.count_word(cell))),
         );
     }
 
@@ -139,7 +149,7 @@ impl<'b> Lowering<'b> {
     pub(super) fn reset_timer_or_counter(&mut self, operand: &Operand) {
         let (cell, rlo) = self.coil(operand);
         match cell.kind {
-            BlockKind::Timer => _ = self.service_if(rlo, Service::ResetTimer, &[cell.number]),
+            BlockKind::Timer => _ = self.help_if(rlo, Helper::ResetTimer, &[cell.number]),
             _ => self.put(self.count_word(cell), rlo.select(0, self.fetch(self.count_word(cell)))),
         }
     }

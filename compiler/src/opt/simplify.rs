@@ -70,7 +70,7 @@ impl<'m> Simplifier<'m> {
                 self.known.bequeath(&mut inherited[target.index()]);
             }
             match (op, operands[0].constant()) {
-                (Op::ExitIf(_) | Op::Check { .. } | Op::Service { .. }, Some(0)) => continue,
+                (_, Some(0)) if op.is_conditional() => continue,
                 (Op::ExitIf(target), Some(_)) => {
                     return Block { terminator: Terminator::Jump(target), ..self.block };
                 }

@@ -1,7 +1,7 @@
 //! Lays out the arena.
 
 use rustc_hash::FxHashMap;
-use stlc_runtime::abi::{Descriptor, Extent, Layout, USED_BYTES, counter};
+use stlc_runtime::abi::{Descriptor, Extent, HELPER_CELLS, Layout, counter, timer};
 use stlc_runtime::data::{Area, Pointer};
 use stlc_runtime::{Count, ob};
 
@@ -42,9 +42,9 @@ impl Allocator {
 
 pub(super) fn lay_out(plan: &mut Plan, program: &Program, graph: &CallGraph, options: &Options) {
     let sizes = options.sizes;
-    let mut arena = Allocator(USED_BYTES.end());
+    let mut arena = Allocator(HELPER_CELLS.end());
     let mut layout = Layout {
-        timers: arena.take(sizes.timers),
+        timers: arena.take(sizes.timers * timer::BYTES),
         counters: arena.take(sizes.counters * counter::BYTES),
         inputs: arena.take(sizes.inputs),
         outputs: arena.take(sizes.outputs),
@@ -95,7 +95,8 @@ pub(super) fn lay_out(plan: &mut Plan, program: &Program, graph: &CallGraph, opt
         planned.first_statement = statements;
         statements += block.statements.len() as u32;
     }
-    layout.counts = arena.take(if options.counts { statements * Count::BYTES } else { 0 });
+    let counts = if options.counts { statements } else { options.counts_in_all.into() };
+    layout.counts = arena.take(counts * Count::BYTES);
 
     plan.memory.can_create_data_blocks = can_create;
     plan.memory.can_delete_data_blocks = plan.calls_system_function(sfc::DELETE_DB);

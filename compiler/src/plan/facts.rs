@@ -95,6 +95,9 @@ fn bound_calls(plan: &mut Plan, program: &Program, graph: &CallGraph, sizes: Siz
             demands.get(&Node::Block(block)).is_none_or(|demand| exceeds(number, demand))
         })
     };
+    let frames =
+        |(block, _)| demands.get(&Node::Block(block)).map_or(u32::MAX, |demand| demand.local_bytes);
+    plan.deepest_frames = graph.obs(program).map(frames).max().unwrap_or(0);
     // An error OB can run any number of times in one scan.
     plan.needs_budget = any_ob(&|number, demand| {
         demand.budget > if is_error_ob(number) { 0 } else { sizes.watchdog }

@@ -7,6 +7,8 @@ mod facts;
 mod inlining;
 mod unrolling;
 
+use std::fmt;
+
 use rustc_hash::FxHashMap;
 use stlc_runtime::abi::Extent;
 use stlc_runtime::data::{BlockId, BlockKind, Type};
@@ -18,7 +20,8 @@ pub use unrolling::UnrolledLoop;
 
 use crate::Options;
 use crate::ir::{FunctionId, MemoryMap, is_error_ob};
-use crate::sema::{Call, Callee, CodeBlock, Location, Program};
+use crate::sema::{Call, Callee, CodeBlock, Location, Operand, Program, Statement};
+use crate::syntax::opcode::{Opcode, TimerKind};
 use call_graph::{CallGraph, Node};
 
 /// What one compiled function is made from.
@@ -28,6 +31,33 @@ pub enum Unit {
     /// Finds the FC or FB of a computed call.
     Dispatcher(BlockKind),
     ErrorHandler,
+    Helper(Helper),
+}
+
+/// The rare part of an instruction, which all its uses share.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Helper {
+    StartTimer(TimerKind),
+    ResetTimer,
+}
+
+impl Helper {
+    fn of(statement: &Statement) -> Option<Self> {
+        match (statement.opcode, &statement.operand) {
+            (Opcode::StartTimer(kind), _) => Some(Self::StartTimer(kind)),
+            (Opcode::Reset, Operand::Numbered(BlockKind::Timer, _)) => Some(Self::ResetTimer),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Helper {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::StartTimer(kind) => write!(f, "start {kind:?}"),
+            Self::ResetTimer => f.write_str("reset timer"),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -70,6 +100,8 @@ pub struct Plan {
     pub needs_budget: bool,
     /// Whether the call stack or an L stack can overflow.
     pub needs_stack_checks: bool,
+    /// The most bytes of an L stack that frames can take.
+    pub deepest_frames: u32,
 }
 
 impl Plan {
@@ -106,6 +138,7 @@ impl Plan {
                 .any(|call| copies_number(call, program)),
             needs_budget: true,
             needs_stack_checks: true,
+            deepest_frames: u32::MAX,
         };
         // -O0 proves nothing and so assumes nothing, which lets it check what -O1 has proved.
         if options.optimize {
@@ -131,6 +164,13 @@ impl Plan {
         });
         self.units =
             units.chain((!self.error_obs.is_empty()).then_some(Unit::ErrorHandler)).collect();
+        let statements = graph.blocks().flat_map(|block| &program.blocks[block].statements);
+        let first_helper = self.units.len();
+        for helper in statements.filter_map(Helper::of).map(Unit::Helper) {
+            if !self.units[first_helper..].contains(&helper) {
+                self.units.push(helper);
+            }
+        }
         self.functions =
             self.units.iter().zip(0..).map(|(&unit, index)| (unit, FunctionId(index))).collect();
     }

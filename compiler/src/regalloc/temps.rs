@@ -72,8 +72,7 @@ impl Placer {
 
     fn place(&mut self, quad: &Quad, later_uses: [usize; 4], variable: Option<Location>) {
         // What goes to the runtime is needed rarely, so it can come straight from a slot.
-        let needs_registers =
-            if matches!(quad.op, Op::Check { .. } | Op::Service { .. }) { 1 } else { 3 };
+        let needs_registers = if quad.op.is_conditional() { 1 } else { 3 };
         for temp in quad.operands[..needs_registers].iter().filter_map(|operand| operand.value()) {
             if let Whereabouts { register: None, slot: Some(slot), .. } = self.temps[temp.index()] {
                 let register = self.take_register(temp);

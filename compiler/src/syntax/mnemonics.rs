@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use stlc_runtime::abi::{MathFunction, Relation, TimerKind};
+use stlc_runtime::abi::{MathFunction, Relation};
 use stlc_runtime::data::Language;
 
 use super::opcode::{
     Arithmetic, Condition, Gate, Logic, NumberType, Opcode, Register, Rounding, Shift, Size,
+    TimerKind,
 };
 
 /// What may follow a mnemonic.

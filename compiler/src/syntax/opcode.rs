@@ -1,8 +1,17 @@
 //! What an instruction does, whichever way it is spelt.
 
-use stlc_runtime::abi::{MathFunction, Relation, TimerKind};
+use stlc_runtime::abi::{MathFunction, Relation};
 use stlc_runtime::data::Width;
 use stlc_runtime::image::{Decision, OperationClass};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TimerKind {
+    Pulse,
+    ExtendedPulse,
+    OnDelay,
+    RetentiveOnDelay,
+    OffDelay,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Opcode {

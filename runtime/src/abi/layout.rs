@@ -133,14 +133,23 @@ impl Descriptor {
     }
 }
 
-/// The bits of a timer's status byte.
+/// A timer is its count in binary, its time base and its status. The program's code starts and stops it.
+/// The CPU's clock counts it down.
 pub mod timer {
+    pub const BYTES: u32 = 4;
+    pub const COUNT: u32 = 0;
+    pub const BASE: u32 = 2;
+    pub const STATUS: u32 = 3;
+
     pub const OUTPUT: u8 = 1 << 0;
     /// The RLO of the last start instruction.
     pub const START_RLO: u8 = 1 << 1;
     /// The RLO of the last FR.
     pub const ENABLE_RLO: u8 = 1 << 2;
     pub const RUNNING: u8 = 1 << 3;
+    pub const OUTPUT_AT_EXPIRY: u8 = 1 << 4;
+    /// It has been started since the clock last looked.
+    pub const IS_FRESH: u8 = 1 << 5;
 }
 
 /// A counter is its binary value in a word, and then a byte of remembered RLOs.

@@ -10,10 +10,10 @@ mod service;
 
 pub use layout::{Descriptor, Extent, Layout, SizeOutOfRange, Sizes, counter, timer};
 pub use ops::{BinaryOp, Format, UnaryOp};
-pub use service::{Check, MathFunction, Relation, Service, TimerKind};
+pub use service::{Check, MathFunction, Relation, Service};
 
 /// Changes with anything that makes an older built file unusable.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// `extern "C" fn(context: *mut u8, function: u32) -> u32`, which returns 1 if the CPU halted.
 /// An object's two symbols are the program's name, by default `stlc`, with these endings.
@@ -32,6 +32,12 @@ pub const REGISTER_HOMES: Extent = Extent { start: 16, length: 32 * 4 };
 /// runtime must hear of a write beyond them. It only grows, so a stale copy is safe.
 pub const USED_BYTES: Extent = Extent { start: 144, length: 8 * 4 };
 const _: () = assert!(REGISTER_HOMES.start + REGISTER_HOMES.length == USED_BYTES.start);
+
+/// Two cells that bound the timers which code has started or stopped: the highest number plus 1, and the
+/// lowest with its bits inverted. The clock sets both to 0.
+pub const TOUCHED_TIMERS: Extent = Extent { start: 176, length: 2 * 4 };
+/// A helper function's three arguments. The first then takes its result.
+pub const HELPER_CELLS: Extent = Extent { start: 184, length: 3 * 4 };
 
 /// The bytes of local data that the CPU fills in before it starts an OB.
 pub const START_INFO_BYTES: u32 = 20;

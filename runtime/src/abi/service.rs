@@ -6,15 +6,6 @@ use crate::data::{BlockKind, Width};
 use crate::{Probe, ob};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum TimerKind {
-    Pulse,
-    ExtendedPulse,
-    OnDelay,
-    RetentiveOnDelay,
-    OffDelay,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MathFunction {
     Exp,
     Ln,
@@ -65,12 +56,6 @@ impl Relation {
 pub enum Service {
     /// `real -> real`
     Math(MathFunction),
-    /// `timer, rlo, preset`
-    StartTimer(TimerKind),
-    /// `timer`
-    ResetTimer,
-    /// `timer -> remaining count`
-    ReadTimer { as_bcd: bool },
     /// `to, from, bytes`, in the arena
     Copy,
     /// `pointer, bytes`: the program wrote to P, or to a computed address in I or Q.

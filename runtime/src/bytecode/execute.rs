@@ -1,13 +1,11 @@
 //! The bytecode machine, in safe Rust.
 
 use super::Verified;
+use super::fuel::{Fuel, MAX_DEPTH};
 use super::steps::{ARGUMENTS, Action, Dispatch, Step, with_pairs};
-use crate::abi::{BinaryOp, Sizes, UnaryOp};
+use crate::abi::{BinaryOp, UnaryOp};
 use crate::data::Width;
 use crate::machine::{Halted, Machine};
-
-/// Compiled code counts its own call depth. This leaves room for nested error OBs on top of that.
-const MAX_DEPTH: u32 = 8 * Sizes::MAX_CALL_DEPTH;
 
 /// Every function sees this many cells, so that a 16-bit index needs no check.
 pub(super) const WINDOW: usize = 1 << 16;
@@ -21,24 +19,6 @@ pub(crate) struct Stack(Vec<u32>);
 impl Clone for Stack {
     fn clone(&self) -> Self {
         Self::default()
-    }
-}
-
-/// Compiled code keeps its own watchdog budget. This ends a loop in a file that has been stripped of it.
-#[derive(Default)]
-struct Fuel {
-    /// Backward jumps and calls.
-    spent: u64,
-    requests: u64,
-}
-
-impl Fuel {
-    /// An error that the program survives takes a few calls that its budget does not count.
-    fn is_exhausted(&self, machine: &Machine) -> bool {
-        let (budget, run) = (u64::from(machine.image.sizes().watchdog) + 1_000, machine.state.run);
-        self.spent
-            > 4 * budget * (1 + u64::from(run.retriggers) + u64::from(run.overruns))
-                + 8 * self.requests.min(256 * budget)
     }
 }
 

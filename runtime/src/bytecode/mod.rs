@@ -1,14 +1,18 @@
 //! Portable bytecode: allocated quadruples, serialised. Its machine is the reference engine.
 
 mod execute;
+mod fuel;
 mod steps;
+mod tracking;
 mod verify;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use execute::Stack;
+pub(crate) use tracking::Trackable;
 pub(crate) use verify::{Verified, verify};
 
+use crate::LoadError;
 use crate::abi::{BinaryOp, Format, UnaryOp};
 use crate::image::{self, Image};
 
@@ -103,6 +107,15 @@ pub struct Function {
 }
 
 /// The bytes of a `.stlb` file.
-pub fn write(image: &Image, functions: &[Function]) -> Vec<u8> {
-    image::seal(MAGIC, &(image, functions))
+pub fn write(image: &Image) -> Vec<u8> {
+    image::seal(MAGIC, image)
+}
+
+pub(crate) fn decode(image: &Image) -> Result<Vec<Function>, LoadError> {
+    postcard::from_bytes(&image.bytecode).or(Err(LoadError::Damaged("encoding")))
+}
+
+/// For [`Image::bytecode`].
+pub fn encode(functions: &[Function]) -> Vec<u8> {
+    postcard::to_stdvec(functions).expect("plain data always serialises")
 }

@@ -13,6 +13,10 @@ const MAX_CELLS: u32 = WINDOW as u32 - RESERVED_CELLS;
 pub(crate) struct Verified(pub(super) Vec<Steps>);
 
 pub(crate) fn verify(functions: &[Function], image: &Image) -> Result<Verified, &'static str> {
+    check(functions, image).map(|()| Verified(functions.iter().map(Steps::of).collect()))
+}
+
+pub(super) fn check(functions: &[Function], image: &Image) -> Verdict {
     let is_function = |index: u32| (index as usize) < functions.len();
     if !image.obs.iter().all(|ob| ob.function.is_none_or(is_function)) {
         return Err("entry point");
@@ -27,7 +31,7 @@ pub(crate) fn verify(functions: &[Function], image: &Image) -> Result<Verified, 
         let checker = Checker { function, image, function_count: functions.len() };
         function.code.iter().try_for_each(|instruction| checker.instruction(instruction))?;
     }
-    Ok(Verified(functions.iter().map(Steps::of).collect()))
+    Ok(())
 }
 
 struct Checker<'a> {

@@ -65,6 +65,7 @@ impl Cpu {
         length: u32,
         change: impl Fn(&mut [u8]),
     ) -> Option<()> {
+        self.wake();
         let is_input_terminal = address.area == Area::Peripheral && !address.is_output;
         let extent = self.locate(address, length)?;
         change(self.machine.bytes_mut(extent));
@@ -97,11 +98,9 @@ impl Cpu {
                     .width
                     .read(self.read_bytes(address, address.width.bytes())?, address.offset.bit()),
             ),
-            TagPlace::Timer(number) => {
-                machine.state.timers.read(number.into(), machine.state.clock, true)
-            }
+            TagPlace::Timer(number) => machine.timer_word(number.into()),
             TagPlace::TimerOutput(number) => {
-                let status = machine.bytes(machine.image.layout.timers).get(usize::from(number))?;
+                let status = machine.bytes(machine.timer_status(number.into())?)[0];
                 Some((status & timer::OUTPUT).into())
             }
             TagPlace::Counter(number) => {
@@ -144,6 +143,7 @@ impl Cpu {
 
     pub fn write(&mut self, tag: &Tag, value: &Value) -> Result<(), AccessError> {
         self.check_write(tag, value)?;
+        self.wake();
         let written = match tag.place {
             TagPlace::Memory(address) => self.change_bytes(address, tag.bytes, |bytes| {
                 value.store(tag.ty, bytes, Offset(address.offset.bit()))

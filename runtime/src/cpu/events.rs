@@ -50,6 +50,7 @@ fn level_at(input: Offset, machine: &Machine) -> bool {
 impl Cpu {
     /// Runs the event's OB between scans. As on a real CPU, a missing OB means STOP.
     pub fn raise(&mut self, event: Event) -> Result<(), Halt> {
+        self.wake();
         if self.mode() == Mode::Stop || self.machine.state.schedule.is_disabled(event.ob) {
             return Ok(());
         }

@@ -34,6 +34,7 @@ impl Cpu {
 
     /// Tells whether it was forced.
     pub fn release(&mut self, tag: &Tag) -> bool {
+        self.wake();
         let forces = &mut self.cycle.forces;
         let age = forces.ages.remove(&tag.place);
         age.and_then(|age| forces.by_age.remove(&age)).is_some()
@@ -72,6 +73,7 @@ impl Cpu {
             let bit = Offset(tag.place.address().map_or(0, |address| address.offset.bit()));
             // The program may have deleted the data block since the tag was forced.
             for extent in extents.into_iter().flatten() {
+                self.machine.touch(extent, true);
                 value.store(tag.ty, self.machine.bytes_mut(extent), bit);
             }
         }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Cpu;
 use crate::abi::Extent;
-use crate::data::{Area, Width};
+use crate::data::{Area, Micros, Width};
+use crate::idle::Trial;
 use crate::{Footprint, Hooks, Mark, Program, Tag, TagPlace};
 
 /// How often a statement has run, and how often its condition was 1. Both stop at `u32::MAX`.
@@ -29,6 +30,7 @@ impl Cpu {
     }
 
     pub fn hooks(&mut self) -> &mut Hooks {
+        self.wake();
         &mut self.machine.hooks
     }
 
@@ -51,8 +53,12 @@ impl Cpu {
         if program.image.layout != self.program.image.layout {
             return Err(OtherLayout);
         }
+        self.wake();
+        self.machine.trial = Trial::default();
         self.machine.settle_origins();
         self.machine.image = program.image.clone();
+        // This one may read other counts.
+        self.machine.state.timers.next_change = Micros::ZERO;
         self.program = program.clone();
         Ok(())
     }
@@ -68,6 +74,7 @@ impl Cpu {
     }
 
     pub fn clear_counts(&mut self) {
+        self.catch_up();
         self.machine.bytes_mut(self.program.image.layout.counts).fill(0);
     }
 
@@ -82,7 +89,7 @@ impl Cpu {
                 })
             }
             TagPlace::Timer(number) | TagPlace::TimerOutput(number) => {
-                self.program.image.layout.timers.part(number.into(), 1).map(whole)
+                self.machine.timer_status(number.into()).map(whole)
             }
             TagPlace::Counter(number) | TagPlace::CounterOutput(number) => {
                 self.counter_word(number).map(whole)

@@ -7,6 +7,7 @@ mod inspect;
 pub(crate) mod old_layout;
 mod retained;
 mod scan;
+mod skipping;
 
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ use crate::{
     bytecode, ob,
 };
 use forces::Forces;
+use skipping::Skipping;
 
 const STARTUP_PRIORITY: u8 = 27;
 
@@ -65,6 +67,7 @@ pub struct Cpu {
     machine: Machine,
     cycle: Cycle,
     stack: bytecode::Stack,
+    skipping: Skipping,
 }
 
 impl Cpu {
@@ -79,6 +82,7 @@ impl Cpu {
             machine,
             cycle: Cycle::default(),
             stack: bytecode::Stack::default(),
+            skipping: Skipping::default(),
         })
     }
 
@@ -118,6 +122,7 @@ impl Cpu {
     }
 
     pub fn set_date_and_time(&mut self, moment: Moment) {
+        self.wake();
         self.machine.set_date(moment);
     }
 
@@ -129,6 +134,11 @@ impl Cpu {
     /// When [`Self::scan`] starts the next scan: on the cycle time's grid, or later if the program waited.
     pub fn next_scan_at(&self) -> Micros {
         self.clock().max(self.cycle.next_due)
+    }
+
+    /// How many of the next scans start before that time, if none of them waits.
+    pub fn scans_before(&self, time: Micros) -> u64 {
+        (time - self.next_scan_at()).0.div_ceil(self.config().cycle_time.0)
     }
 
     /// How many errors the error OBs have taken, and the error code of the latest.
@@ -195,10 +205,7 @@ impl Cpu {
         for extent in [layout.inputs, layout.outputs, tail(layout.flags, kept.flags), counters] {
             machine.bytes_mut(extent).fill(0);
         }
-        machine
-            .state
-            .timers
-            .clear_from(kept.timers as usize, &mut machine.memory[layout.timers.range()]);
+        machine.clear_timers_from(kept.timers);
         if restart == Restart::Cold {
             machine.delete_created_data_blocks();
             machine.link_created_blocks();
@@ -208,6 +215,7 @@ impl Cpu {
 
     /// Goes to STOP, which switches the outputs off at the terminals.
     pub fn stop(&mut self) {
+        self.wake();
         self.cycle.mode = Mode::Stop;
         let clock = self.clock();
         self.machine.state.meters.iter_mut().for_each(|meter| meter.switch(false, clock));
@@ -236,10 +244,17 @@ impl Cpu {
             ..ObRun::default()
         };
         machine.write_start_info(ob, start_info);
-        match &*self.program.code {
+        let outcome = match &*self.program.code {
+            _ if machine.is_tracked()
+                && let Some(code) = self.program.trackable() =>
+            {
+                code.run(function, machine)
+            }
             Code::Native(text) => text.run(function, machine),
             Code::Bytecode(code) => code.run(function, &mut self.stack, machine),
-        }
+        };
+        machine.adopt_timers();
+        outcome
     }
 
     fn halted(&mut self, scan: Option<u64>) -> Halt {

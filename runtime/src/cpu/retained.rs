@@ -72,12 +72,7 @@ impl Cpu {
         let machine = &self.machine;
         let [flags, counters] =
             self.retentive_extents().map(|extent| machine.bytes(extent).to_vec());
-        let statuses = machine.bytes(machine.image.layout.timers);
-        let timers = machine
-            .state
-            .timers
-            .retained(statuses, self.clock())
-            .take(self.config().retentive.timers as usize);
+        let timers = machine.retained_timers().take(self.config().retentive.timers as usize);
         let created = || machine.state.pool.numbers().map(|number| (number, None));
         let data_blocks = self.retentive_blocks().chain(created()).map(|(number, layout)| {
             let is_replaced = layout.is_some() && created().any(|(other, _)| other == number);
@@ -169,8 +164,7 @@ impl Cpu {
         machine.load_data_blocks(|block| retained.load_memory.contains_key(&block.number));
         machine.bytes_mut(flags).copy_from_slice(&retained.flags);
         machine.bytes_mut(counters).copy_from_slice(&retained.counters);
-        let statuses = &mut machine.memory[machine.image.layout.timers.range()];
-        machine.state.timers.restore(&retained.timers, statuses, machine.state.clock);
+        machine.restore_timers(&retained.timers);
         for block in compiled.into_iter().chain(created) {
             let number = block.number;
             let length = block.bytes.len() as u32;

@@ -3,8 +3,9 @@
 //! The interrupts that are due before a moment run first. Then come the changes of that moment,
 //! then the interrupts that are due at it, and then OB 1.
 
-use super::{Cpu, Mode};
+use super::{Cpu, Cycle, Mode};
 use crate::data::Micros;
+use crate::idle::Turn;
 use crate::machine::{Cause, Halted, StartInfo};
 use crate::{Halt, Restart, ob};
 
@@ -82,49 +83,66 @@ impl Cpu {
         }
         self.detect_edges(time);
         self.run_interrupts(time)?;
-        self.machine.advance_to(time);
-        let start_info = self.begin_cycle();
+        let start_info = self.cycle.begin(time.max(self.clock()));
         if self.cycle.mode == Mode::Stop {
+            self.machine.advance_to(time);
             return Ok(());
         }
-        self.machine.read_inputs();
-        self.run_ob(self.cycle.lone_ob.unwrap_or(ob::MAIN), start_info)?;
-        self.machine.write_outputs();
-        Ok(())
+        self.take_turn(Turn {
+            ob: self.cycle.lone_ob.unwrap_or(ob::MAIN),
+            is_scan: true,
+            time,
+            start_info,
+        })
     }
 
-    fn begin_cycle(&mut self) -> StartInfo {
-        let cycle = &mut self.cycle;
-        let clock = self.machine.state.clock;
-        let elapsed = clock - std::mem::replace(&mut cycle.started_at, clock);
-        let previous = elapsed.millis().min(i16::MAX as u64) as u16;
-        let event = match cycle.restart.take() {
-            Some(Restart::Warm) => 0x1101,
-            Some(Restart::Cold) => 0x1104,
-            None => {
-                let [_, shortest, longest] = cycle.times.unwrap_or([previous; 3]);
-                cycle.times = Some([previous, shortest.min(previous), longest.max(previous)]);
-                0x1103
-            }
-        };
-        let [previous, shortest, longest] = cycle.times.unwrap_or_default();
-        StartInfo::new(event, 1, ob::MAIN, [0, previous, shortest, longest])
+    #[inline]
+    fn take_turn(&mut self, turn: Turn) -> Result<(), Halted> {
+        if self.scans() < self.skipping.attends_from {
+            self.execute(turn)
+        } else {
+            self.consider(turn)
+        }
+    }
+
+    #[inline]
+    pub(super) fn execute(&mut self, turn: Turn) -> Result<(), Halted> {
+        self.machine.advance_to(turn.time);
+        self.perform(turn)
+    }
+
+    #[inline]
+    pub(super) fn perform(&mut self, turn: Turn) -> Result<(), Halted> {
+        if turn.is_scan {
+            self.machine.read_inputs();
+        }
+        self.run_ob(turn.ob, turn.start_info)?;
+        if turn.is_scan {
+            self.machine.write_outputs();
+        }
+        Ok(())
     }
 
     /// Those that are due by `time`, that moment included.
     fn run_interrupts(&mut self, time: Micros) -> Result<(), Halted> {
-        while self.cycle.mode == Mode::Run
-            && let Some(due) = self.machine.take_due(time + Micros(1))
-        {
-            if self.machine.state.schedule.is_disabled(due.ob)
-                || self.config().disabled_obs.contains(&due.ob)
-            {
+        while let Some(first) = self.interrupt_before(time + Micros(1)) {
+            self.wake_for(first);
+            let Some(due) =
+                self.machine.take_due_at(first).filter(|due| self.machine.is_enabled(due.ob))
+            else {
+                continue;
+            };
+            if self.machine.has_ob(due.ob) {
+                self.take_turn(Turn {
+                    ob: due.ob,
+                    is_scan: false,
+                    time: due.time,
+                    start_info: due.start_info,
+                })?;
                 continue;
             }
             self.machine.advance_to(due.time);
-            if self.machine.has_ob(due.ob) {
-                self.run_ob(due.ob, due.start_info)?;
-            } else if self.machine.has_ob(ob::NOT_LOADED) {
+            if self.machine.has_ob(ob::NOT_LOADED) {
                 self.machine.survive(Cause::MissingOb(due.ob), None);
                 self.run_ob(ob::NOT_LOADED, StartInfo::not_loaded(due.start_info))?;
             } else {
@@ -132,5 +150,28 @@ impl Cpu {
             }
         }
         Ok(())
+    }
+}
+
+impl Cycle {
+    fn begin(&mut self, clock: Micros) -> StartInfo {
+        let (start_info, times) = self.start_info_after(clock - self.started_at);
+        self.times = times;
+        self.started_at = clock;
+        self.restart = None;
+        start_info
+    }
+
+    /// OB 1's, and the cycle times, if the next scan starts so long after the latest.
+    pub(super) fn start_info_after(&self, elapsed: Micros) -> (StartInfo, Option<[u16; 3]>) {
+        let previous = elapsed.millis().min(i16::MAX as u64) as u16;
+        let [_, shortest, longest] = self.times.unwrap_or([previous; 3]);
+        let (event, times) = match self.restart {
+            Some(Restart::Warm) => (0x1101, self.times),
+            Some(Restart::Cold) => (0x1104, self.times),
+            None => (0x1103, Some([previous, shortest.min(previous), longest.max(previous)])),
+        };
+        let [previous, shortest, longest] = times.unwrap_or_default();
+        (StartInfo::new(event, 1, ob::MAIN, [0, previous, shortest, longest]), times)
     }
 }

@@ -1,5 +1,6 @@
 //! Everything in a built program but its code: enough to run, watch and explain it without sources.
 
+mod accesses;
 mod indices;
 mod seal;
 
@@ -7,6 +8,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use accesses::{Accesses, Extents};
 pub use indices::{BlockIndex, FileIndex, LineIndex, SiteIndex, StatementIndex};
 pub(crate) use seal::{HEADER_BYTES, unseal};
 pub use seal::{checksum, seal};
@@ -40,6 +42,10 @@ pub struct Image {
     pub blocks: Vec<CodeBlock>,
     /// How many bytes of I and of Q the program can write without telling the runtime.
     pub written_io: [u32; 2],
+    pub accesses: Accesses,
+    /// The encoded functions. Native code has them too, for the trials that track a run.
+    #[serde(with = "serde_bytes")]
+    pub bytecode: Vec<u8>,
     /// Named from the folder that holds them all.
     pub files: Vec<String>,
     /// That folder, as the user named it. Only a build with statements has it.
@@ -100,8 +106,8 @@ pub struct Ob {
     /// The function that runs it. The error OBs have none: the program enters them itself.
     pub function: Option<u32>,
     pub stack: Extent,
-    /// If not, the runtime need not write it.
-    pub reads_start_info: bool,
+    /// A bit for each byte of its start information that it may read. The runtime need not write the others.
+    pub start_info_read: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -320,7 +326,8 @@ impl Image {
         let sizes = self.sizes();
         let inside =
             |outer: Extent, inner: Extent| outer.start <= inner.start && inner.end() <= outer.end();
-        let mut extents = vec![abi::REGISTER_HOMES, abi::USED_BYTES];
+        let mut extents =
+            vec![abi::REGISTER_HOMES, abi::USED_BYTES, abi::TOUCHED_TIMERS, abi::HELPER_CELLS];
         extents.extend(layout.extents());
         require(sizes.errors().is_empty(), "sizes")?;
         require(
@@ -328,7 +335,7 @@ impl Image {
                 && layout.size() <= MAX_ARENA_BYTES
                 && layout.flags.length == sizes.flags
                 && layout.input_terminals.length == sizes.input_terminals()
-                && layout.timers.length == sizes.timers
+                && layout.timers.length == sizes.timers * abi::timer::BYTES
                 && layout.counters.length == sizes.counters * abi::counter::BYTES
                 && layout.inputs.length <= layout.input_terminals.length
                 && layout.outputs.length <= layout.output_terminals.length
@@ -352,11 +359,19 @@ impl Image {
             self.lines.iter().all(is_known) && self.statements.iter().all(has_line),
             "source map",
         )?;
+        let is_served = |request| match request {
+            Request::Service(Service::Library(block)) => usize::from(block) < LIBRARY.len(),
+            _ => true,
+        };
         let is_sound = |(index, site): (usize, &Site)| {
             site.line.is_none_or(|line| line.position() < self.lines.len())
                 && site.inlined_at.is_none_or(|call| call.position() < index)
-                && !matches!(site.request, Request::Service(Service::Library(block)) if usize::from(block) >= LIBRARY.len())
+                && is_served(site.request)
         };
+        require(
+            self.accesses.written.iter().all(|extent| extent.end() <= layout.size()),
+            "accesses",
+        )?;
         require(self.sites.iter().enumerate().all(is_sound), "sites")
     }
 }

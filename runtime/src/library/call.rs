@@ -42,6 +42,14 @@ pub(super) enum Use {
     /// Reading that also reaches UNLINKED data blocks.
     ReadLoadMemory,
     Write,
+    /// Writing all of it with the time, of which the block tells a trial itself.
+    WriteTime,
+}
+
+impl Use {
+    fn is_write(self) -> bool {
+        matches!(self, Self::Write | Self::WriteTime)
+    }
 }
 
 /// An ANY pointer, not yet followed.
@@ -149,7 +157,7 @@ impl<'a> Call<'a> {
         length: u32,
         usage: Use,
     ) -> Attempt<Extent> {
-        let is_write = usage == Use::Write;
+        let is_write = usage.is_write();
         let failure = |code: u8| Failure::Parameter(parameter, code + u8::from(is_write));
         let (machine, area) = (&mut *self.machine, pointer.area());
         let whole = match area {
@@ -184,7 +192,11 @@ impl<'a> Call<'a> {
             Area::Local => return Err(failure(WRONG_AREA)),
             _ => machine.image.layout.area(area).extent(is_write),
         };
-        whole.part(pointer.offset().byte(), length).ok_or(failure(PAST_THE_END))
+        let extent = whole.part(pointer.offset().byte(), length).ok_or(failure(PAST_THE_END))?;
+        if usage != Use::WriteTime {
+            machine.touch(extent, is_write);
+        }
+        Ok(extent)
     }
 
     /// Tells the machine of a write through a pointer, which may have gone to I, Q or P.
@@ -193,7 +205,12 @@ impl<'a> Call<'a> {
     }
 
     /// Follows the pointer in the parameter list.
-    fn actual(&mut self, parameter: u32, length: u32, usage: Use) -> Attempt<(Extent, Pointer)> {
+    pub(super) fn actual(
+        &mut self,
+        parameter: u32,
+        length: u32,
+        usage: Use,
+    ) -> Attempt<(Extent, Pointer)> {
         let cell = self.machine.cell(self.base.saturating_add(4 * (parameter - 1)));
         let pointer = Pointer(cell.ok_or_else(|| self.machine.halt_damaged())?);
         let db = self.open[usize::from(pointer.area() == Area::Instance)];
@@ -221,7 +238,9 @@ impl<'a> Call<'a> {
         let arena = Extent { start: 0, length: self.machine.memory.len() as u32 };
         let start = self.base.saturating_add(variable.offset.byte());
         let bytes = arena.part(start, variable.width.map_or(1, Width::bytes));
-        Ok(Place::Instance(bytes.ok_or_else(|| self.machine.halt_damaged())?))
+        let bytes = bytes.ok_or_else(|| self.machine.halt_damaged())?;
+        self.machine.touch(bytes, true);
+        Ok(Place::Instance(bytes))
     }
 
     pub(super) fn read_variable(&mut self, variable: Variable) -> Attempt<u32> {
@@ -288,7 +307,7 @@ impl<'a> Call<'a> {
         let (db, pointer) =
             (Width::Word.read(bytes, 0) as u16, Pointer(Width::DWord.read(&bytes[2..], 0)));
         let extent = self.locate(parameter, db, pointer, length, usage)?;
-        if usage == Use::Write {
+        if usage.is_write() {
             self.wrote(pointer, extent);
         }
         Ok(extent)
@@ -317,10 +336,10 @@ impl<'a> Call<'a> {
         usage: Use,
     ) -> Attempt<Extent> {
         if any.pointer.area() == Area::Peripheral {
-            return Err(Failure::Parameter(parameter, WRONG_AREA + u8::from(usage == Use::Write)));
+            return Err(Failure::Parameter(parameter, WRONG_AREA + u8::from(usage.is_write())));
         }
         let extent = self.locate(parameter, any.db, any.pointer, length, usage)?;
-        if usage == Use::Write {
+        if usage.is_write() {
             self.wrote(any.pointer, extent);
         }
         Ok(extent)
@@ -333,8 +352,7 @@ impl<'a> Call<'a> {
         any: Option<Any>,
         usage: Use,
     ) -> Attempt<(Type, Extent)> {
-        let failure =
-            |code: u8| Failure::Parameter(parameter, code + u8::from(usage == Use::Write));
+        let failure = |code: u8| Failure::Parameter(parameter, code + u8::from(usage.is_write()));
         let any = any.ok_or(failure(WRONG_AREA))?;
         let capacity = match any.ty {
             Type::String(_) => {
@@ -359,11 +377,21 @@ impl<'a> Call<'a> {
         self.bytes_of(parameter, any, usage)
     }
 
-    /// The first `N` bytes of the instance of an SFB or FB.
+    /// Where the first bytes of the instance of an SFB or FB lie.
+    pub(super) fn instance_bytes(&mut self, length: usize) -> Attempt<Extent> {
+        let arena = Extent { start: 0, length: self.machine.memory.len() as u32 };
+        arena.part(self.base, length as u32).ok_or_else(|| self.machine.halt_damaged().into())
+    }
+
     pub(super) fn instance<const N: usize>(&mut self) -> Attempt<Instance<'_, N>> {
-        if self.machine.memory.len() < self.base as usize + N {
-            return Err(self.machine.halt_damaged().into());
-        }
+        let bytes = self.instance_bytes(N)?;
+        self.machine.touch(bytes, true);
+        self.timed_instance()
+    }
+
+    /// For a block that tells a trial itself what it does with each part.
+    pub(super) fn timed_instance<const N: usize>(&mut self) -> Attempt<Instance<'_, N>> {
+        self.instance_bytes(N)?;
         self.machine.memory[self.base as usize..]
             .first_chunk_mut()
             .map(Instance)

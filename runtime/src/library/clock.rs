@@ -2,23 +2,35 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::call::{Attempt, Call, Failure, Outcome, require};
+use super::call::{Attempt, Call, Failure, Outcome, Use, require};
 use crate::data::time::Moment;
 use crate::data::{Micros, Width};
+use crate::machine::Machine;
 
 const HOUR: u64 = 3_600_000_000;
 
 /// A run-time meter.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Meter {
     counted: Micros,
     running_since: Option<Micros>,
 }
 
 impl Meter {
+    fn time(self, clock: Micros) -> Micros {
+        self.counted + self.running_since.map_or(Micros::ZERO, |since| clock - since)
+    }
+
     pub fn switch(&mut self, is_on: bool, clock: Micros) {
-        self.counted += self.running_since.map_or(Micros::ZERO, |since| clock - since);
-        self.running_since = is_on.then_some(clock);
+        if is_on != self.running_since.is_some() {
+            self.counted = self.time(clock);
+            self.running_since = is_on.then_some(clock);
+        }
+    }
+
+    fn set(&mut self, hours: u64, clock: Micros) {
+        self.counted = Micros(hours * HOUR);
+        self.running_since = self.running_since.and(Some(clock));
     }
 }
 
@@ -49,60 +61,91 @@ fn set_from(call: &mut Call, parameter: u32) -> Outcome {
 }
 
 pub(super) fn read(call: &mut Call) -> Outcome {
-    call.write_complex(2, &call.machine.now().to_bytes())?;
+    let extent = call.referenced(2, 8, Use::WriteTime)?;
+    call.machine.write_date(extent, u32::MAX);
     call.status(0)
 }
 
 pub(super) fn tick_count(call: &mut Call) -> Outcome {
-    call.write(1, Width::DWord, call.machine.tick_count())?;
+    let (extent, pointer) = call.actual(1, 4, Use::WriteTime)?;
+    let machine = &mut *call.machine;
+    let ticks = machine.tick_count();
+    machine.drift(extent, machine.tick_after(1));
+    machine.bytes_mut(extent).copy_from_slice(&ticks.to_be_bytes());
+    call.wrote(pointer, extent);
     Ok(true)
 }
 
-/// The meter that NR names, brought up to now.
-fn meter<'a>(call: &'a mut Call) -> Attempt<&'a mut Meter> {
-    let (number, clock) = (call.read(1, Width::Byte)?, call.machine.state.clock);
-    let meter =
-        call.machine.state.meters.get_mut(number as usize).ok_or(Failure::Status(0x8080))?;
-    meter.switch(meter.running_since.is_some(), clock);
-    Ok(meter)
+/// The index of the one that NR names.
+fn meter_number(call: &mut Call) -> Attempt<usize> {
+    let number = call.read(1, Width::Byte)? as usize;
+    require(number < call.machine.state.meters.len(), 0x8080).and(Ok(number))
+}
+
+fn change_meter(machine: &mut Machine, number: usize, change: impl FnOnce(&mut Meter, Micros)) {
+    let before = machine.state.meters[number];
+    change(&mut machine.state.meters[number], machine.state.clock);
+    if machine.state.meters[number] != before {
+        machine.disturb();
+    }
+}
+
+fn set_hours(machine: &mut Machine, number: usize, hours: i32) -> Attempt<()> {
+    let hours = u64::try_from(hours).or(Err(Failure::Status(0x8081)))?;
+    if machine.state.meters[number].running_since.is_some() {
+        machine.disturb();
+    }
+    change_meter(machine, number, |meter, clock| meter.set(hours, clock));
+    Ok(())
+}
+
+/// Whether it runs, and its whole hours.
+fn reading(machine: &mut Machine, number: usize) -> (bool, u64) {
+    let (meter, clock) = (machine.state.meters[number], machine.state.clock);
+    let time = meter.time(clock).0;
+    if meter.running_since.is_some() {
+        machine.relies_until(clock + Micros(HOUR - time % HOUR));
+    }
+    (meter.running_since.is_some(), time / HOUR)
 }
 
 pub(super) fn set_meter(call: &mut Call) -> Outcome {
-    let hours = u64::try_from(call.int(2)?);
-    let meter = meter(call)?;
-    meter.counted = Micros(hours.or(Err(Failure::Status(0x8081)))? * HOUR);
+    let hours = call.int(2)?;
+    let number = meter_number(call)?;
+    set_hours(call.machine, number, hours.into())?;
     call.status(0)
 }
 
 pub(super) fn control_meter(call: &mut Call) -> Outcome {
-    let (is_on, clock) = (call.flag(2)?, call.machine.state.clock);
-    meter(call)?.switch(is_on, clock);
+    let is_on = call.flag(2)?;
+    let number = meter_number(call)?;
+    change_meter(call.machine, number, |meter, clock| meter.switch(is_on, clock));
     call.status(0)
 }
 
 pub(super) fn read_meter(call: &mut Call) -> Outcome {
-    let meter = *meter(call)?;
-    let hours = i16::try_from(meter.counted.0 / HOUR);
-    call.write(3, Width::Bit, meter.running_since.is_some().into())?;
+    let number = meter_number(call)?;
+    let (is_running, hours) = reading(call.machine, number);
+    let hours = i16::try_from(hours);
+    call.write(3, Width::Bit, is_running.into())?;
     call.write(4, Width::Word, hours.unwrap_or(i16::MAX) as u32)?;
     call.status(if hours.is_ok() { 0 } else { 0x8081 })
 }
 
 /// Mode 0 reads, 1 starts and 2 stops. 4 sets, and 5 and 6 set and then start or stop.
 pub(super) fn long_meter(call: &mut Call) -> Outcome {
-    let (mode, preset, clock) =
-        (call.read(2, Width::Byte)?, call.dint(3)?, call.machine.state.clock);
+    let (mode, preset) = (call.read(2, Width::Byte)?, call.dint(3)?);
     require(matches!(mode, 0..=2 | 4..=6), 0x8091)?;
-    let meter = meter(call)?;
+    let number = meter_number(call)?;
     if mode >= 4 {
-        meter.counted = Micros(u64::try_from(preset).or(Err(Failure::Status(0x8081)))? * HOUR);
+        set_hours(call.machine, number, preset)?;
     }
     if mode % 4 != 0 {
-        meter.switch(mode % 4 == 1, clock);
+        change_meter(call.machine, number, |meter, clock| meter.switch(mode % 4 == 1, clock));
     }
-    let meter = *meter;
-    let hours = i32::try_from(meter.counted.0 / HOUR);
-    call.write(5, Width::Bit, meter.running_since.is_some().into())?;
+    let (is_running, hours) = reading(call.machine, number);
+    let hours = i32::try_from(hours);
+    call.write(5, Width::Bit, is_running.into())?;
     call.write(6, Width::DWord, hours.unwrap_or(i32::MAX) as u32)?;
     call.status(if hours.is_ok() { 0 } else { 0x8082 })
 }

@@ -11,6 +11,7 @@ const MAX_RETRIGGERS: u8 = 100;
 const ERROR_BITS: [u32; 2] = [0xF43F_03FE, 0x0000_000C];
 
 pub(super) fn read_start_info(call: &mut Call) -> Outcome {
+    call.machine.note_start_info_read();
     let state = &call.machine.state;
     let (top, startup) =
         (state.errors.running().map_or(state.run.start_info, |(_, info)| info), state.last_startup);
@@ -112,7 +113,7 @@ pub(super) fn stop(call: &mut Call) -> Outcome {
 pub(super) fn wait(call: &mut Call) -> Outcome {
     let time = Micros(call.int(1)?.max(0) as u64);
     let machine = &mut *call.machine;
-    machine.advance_to(machine.state.clock + time);
+    machine.wait(time);
     // The watchdog does not time a start-up.
     let is_watched = !ob::is_startup(machine.state.run.ob);
     if is_watched

@@ -16,7 +16,7 @@ fn characters(call: &Call, string: Extent) -> Extent {
 /// Overlapping areas, which Siemens leaves undefined, move as if through a buffer.
 fn transfer(call: &mut Call, from: Extent, to: Extent) -> u32 {
     let length = from.length.min(to.length);
-    call.machine.memory.copy_within(Extent { length, ..from }.range(), to.start as usize);
+    call.machine.copy_within(Extent { length, ..from }, to.start);
     length
 }
 
@@ -95,6 +95,7 @@ pub(super) fn set_outputs<const LEVEL: u32>(call: &mut Call) -> Outcome {
     let length = (first.bit() + count).div_ceil(8);
     let terminals = call.machine.image.layout.output_terminals.part(first.byte(), length);
     let terminals = terminals.ok_or(Failure::Status(0x8323))?;
+    call.machine.touch(terminals, true);
     for bit in (first.bit()..).take(count as usize).map(Offset) {
         Width::Bit.write(
             &mut call.machine.bytes_mut(terminals)[bit.byte() as usize..],

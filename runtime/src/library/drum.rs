@@ -1,7 +1,8 @@
 //! SFB 32: a sequencer of up to 16 steps.
 
-use super::call::{Call, Instance, Outcome};
+use super::call::{Attempt, Call, Instance, Outcome};
 use super::variables::Sections;
+use crate::abi::Extent;
 use crate::machine::Ticks;
 
 pub(super) const SECTIONS: Sections = Sections([
@@ -39,7 +40,8 @@ const PRESETS: usize = SECTIONS.byte("S_PRESET");
 const VALUES: usize = SECTIONS.byte("OUT_VAL");
 const MASKS: usize = SECTIONS.byte("S_MASK");
 
-type Drum<'a> = Instance<'a, 122>;
+type Drum<'a> = Instance<'a, BYTES>;
+const BYTES: usize = 122;
 
 /// Sixteen BOOLs, the first in bit 0.
 fn bits(drum: &Drum, byte: usize) -> u16 {
@@ -52,16 +54,46 @@ fn enter(drum: &mut Drum, step: u8) {
     drum.set_dint(TIME_LEFT, (u32::from(preset) * u32::from(drum.int(TIME_BASE) as u16)) as i32);
 }
 
-pub(super) fn run(call: &mut Call) -> Outcome {
-    let ticks = call.machine.ticks();
-    let mut drum: Drum = call.instance()?;
-    let (last, is_reset) = (drum.0[LAST_STEP], drum.flag(RESET));
-    let error = match () {
+fn error_of(drum: &Drum) -> i16 {
+    let last = drum.0[LAST_STEP];
+    match () {
         () if !(1..=16).contains(&last) => 0xB,
-        () if !(1..=last).contains(&drum.0[STEP]) && !is_reset => 0xC,
+        () if !(1..=last).contains(&drum.0[STEP]) && !drum.flag(RESET) => 0xC,
         () if !(1..=last).contains(&drum.0[FIRST_STEP]) => 0xD,
         () => 0,
+    }
+}
+
+fn is_timing(drum: &Drum) -> bool {
+    drum.flag(ENABLE) && bits(drum, EVENTS) >> (drum.0[STEP] - 1) & 1 != 0
+}
+
+/// While no step's time runs, the time of the call is only noted.
+fn tell_trial(call: &mut Call) -> Attempt<()> {
+    let whole = call.instance_bytes(BYTES)?;
+    let drum: Drum = call.timed_instance()?;
+    let runs = error_of(&drum) == 0;
+    let uses_time = runs && !drum.flag(RESET) && is_timing(&drum);
+    let part = |start: usize, end: usize| Extent {
+        start: whole.start + start as u32,
+        length: (end - start) as u32,
     };
+    call.machine.touch(part(0, PREVIOUS_CALL), true);
+    call.machine.touch(part(PRESETS, BYTES), true);
+    if runs {
+        call.machine.stamp(part(PREVIOUS_CALL, PRESETS));
+    }
+    if uses_time {
+        call.machine.disturb();
+    }
+    Ok(())
+}
+
+pub(super) fn run(call: &mut Call) -> Outcome {
+    let ticks = call.machine.ticks();
+    tell_trial(call)?;
+    let mut drum: Drum = call.timed_instance()?;
+    let (error, is_reset) = (error_of(&drum), drum.flag(RESET));
     drum.set_int(ERROR, error);
     if error != 0 {
         return Ok(false);
@@ -89,7 +121,7 @@ pub(super) fn run(call: &mut Call) -> Outcome {
 
 fn advance(drum: &mut Drum, passed: u32, is_jogged: bool) {
     let step = drum.0[STEP];
-    let is_timing = drum.flag(ENABLE) && bits(drum, EVENTS) >> (step - 1) & 1 != 0;
+    let is_timing = is_timing(drum);
     let left = (drum.dint(TIME_LEFT) as u32).saturating_sub(if is_timing { passed } else { 0 });
     drum.set_dint(TIME_LEFT, left as i32);
     match (is_jogged || is_timing && left == 0, step == drum.0[LAST_STEP]) {

@@ -15,7 +15,7 @@ pub(super) fn set_time_of_day(call: &mut Call) -> Outcome {
     let start = Moment::from_bytes(call.read_complex(2)?).ok_or(Failure::Status(0x8091))?;
     let start = Moment(start.0 - start.0 % 60_000);
     let repeat = Repeat::from_period(call.word(3)?).ok_or(Failure::Status(0x8092))?;
-    require(repeat.next(start, call.machine.now()).is_some(), 0x80A1)?;
+    require(repeat.next(start, call.machine.very_moment()).is_some(), 0x80A1)?;
     let interrupt = call.machine.state.schedule.interrupt(ob);
     (interrupt.calendar, interrupt.due) = (Some((start, repeat)), None);
     call.status(0)
@@ -26,13 +26,15 @@ pub(super) fn cancel_time_of_day(call: &mut Call) -> Outcome {
     let interrupt = call.machine.state.schedule.interrupt(ob);
     interrupt.due = None;
     require(interrupt.calendar.take().is_some(), 0x80A0)?;
+    call.machine.disturb();
     call.status(0)
 }
 
 pub(super) fn activate_time_of_day(call: &mut Call) -> Outcome {
     let ob = ob_of_class(call, ObClass::TimeOfDay)?;
     require(call.machine.state.schedule.interrupt(ob).calendar.is_some(), 0x80A0)?;
-    call.machine.activate_time_of_day(ob, call.machine.now()).ok_or(Failure::Status(0x80A1))?;
+    let now = call.machine.very_moment();
+    call.machine.activate_time_of_day(ob, now).ok_or(Failure::Status(0x80A1))?;
     call.status(0)
 }
 
@@ -54,16 +56,17 @@ pub(super) fn query_time_of_day(call: &mut Call) -> Outcome {
 pub(super) fn start_delay(call: &mut Call) -> Outcome {
     let (ob, delay, sign) = (ob_of_class(call, ObClass::Delay)?, call.dint(2)?, call.word(3)?);
     require((1..=60_000).contains(&delay), 0x8091)?;
-    let state = &mut call.machine.state;
-    let interrupt = state.schedule.interrupt(ob);
-    (interrupt.due, interrupt.words) =
-        (Some(state.clock + Micros::from_millis(delay as u64)), [0, sign, 0, delay as u16]);
+    let due = call.machine.very_time() + Micros::from_millis(delay as u64);
+    let interrupt = call.machine.state.schedule.interrupt(ob);
+    interrupt.due = Some(due);
+    interrupt.words = [0, sign, 0, delay as u16];
     call.status(0)
 }
 
 pub(super) fn cancel_delay(call: &mut Call) -> Outcome {
     let ob = ob_of_class(call, ObClass::Delay)?;
     require(call.machine.state.schedule.interrupt(ob).due.take().is_some(), 0x80A0)?;
+    call.machine.disturb();
     call.status(0)
 }
 

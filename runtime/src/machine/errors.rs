@@ -14,7 +14,7 @@ use crate::ob;
 const PRIORITY_CLASSES: usize = 29;
 
 /// SFC 36's masks and the event status register: programming errors first, then access errors.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ErrorMasks {
     pub masked: [u32; 2],
     pub occurred: [u32; 2],
@@ -64,6 +64,14 @@ impl fmt::Display for SurvivedErrors {
 impl Errors {
     pub fn tally(&self) -> (u64, Option<u8>) {
         (self.count, self.latest_code)
+    }
+
+    pub fn set_tally(&mut self, tally: (u64, Option<u8>)) {
+        (self.count, self.latest_code) = tally;
+    }
+
+    pub fn masks_of(&self, priority: u8) -> ErrorMasks {
+        self.masks[usize::from(priority) % PRIORITY_CLASSES]
     }
 
     pub(super) fn origins(&mut self) -> impl Iterator<Item = &mut Origin> {
@@ -155,7 +163,7 @@ impl Machine {
     pub fn survive(&mut self, cause: Cause, site: Option<SiteIndex>) {
         let errors = &mut self.state.errors;
         let origin = site.map_or(Origin::Settled(None), Origin::Site);
-        errors.count += 1;
+        errors.count = errors.count.saturating_add(1);
         errors.first.get_or_insert((cause, origin, self.state.scan));
         errors.latest_code = if let Cause::Check { code, .. } = cause { code } else { None };
     }
@@ -211,6 +219,7 @@ impl Machine {
 
     pub(super) fn enter_error_ob(&mut self) -> u16 {
         let Some((ob, start_info)) = self.state.errors.pending.take() else { return 0 };
+        self.touch(REGISTER_HOMES, false);
         let registers = std::array::from_fn(|index| {
             self.cell(REGISTER_HOMES.start + 4 * index as u32).unwrap_or(0)
         });

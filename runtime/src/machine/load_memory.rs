@@ -44,6 +44,7 @@ impl Machine {
     }
 
     pub fn copy_to_load_memory(&mut self, source: Extent, number: u16, target: Range<usize>) {
+        self.disturb();
         let compiled = self.image.data_block(number);
         let block = self.state.load_memory.entry(number).or_insert_with(|| LoadedBlock {
             bytes: compiled.map(|block| block.initial.clone()).unwrap_or_default(),
@@ -67,6 +68,7 @@ impl Machine {
         {
             return false;
         }
+        self.disturb();
         self.state.load_memory.insert(number, block);
         true
     }

@@ -72,7 +72,7 @@ impl Machine {
     pub(super) fn copy(&mut self, to: u32, from: u32, length: u32) -> Option<()> {
         let arena = Extent { start: 0, length: self.memory.len() as u32 };
         let (to, from) = (arena.part(to, length)?, arena.part(from, length)?);
-        self.memory.copy_within(from.range(), to.start as usize);
+        self.copy_within(from, to.start);
         Some(())
     }
 
@@ -81,8 +81,24 @@ impl Machine {
     }
 
     fn note_use(&mut self, area: Area, end: u32) {
-        let end = end.max(self.used_bytes(area));
-        write_cells(&mut self.bytes_mut(USED_BYTES)[4 * area as usize..], &[end]);
+        if end > self.used_bytes(area) {
+            self.disturb();
+            write_cells(&mut self.bytes_mut(USED_BYTES)[4 * area as usize..], &[end]);
+        }
+    }
+
+    /// The cells of the counts that differ from these bytes: each address, and by how much.
+    pub fn counts_since(&self, before: &[u8]) -> Vec<(u32, u32)> {
+        let counts = self.image.layout.counts;
+        let pairs = self.bytes(counts).as_chunks().0.iter().zip(before.as_chunks().0);
+        let growth = pairs
+            .map(|(&now, &then)| u32::from_le_bytes(now).wrapping_sub(u32::from_le_bytes(then)));
+        (counts.start..).step_by(4).zip(growth).filter(|&(_, amount)| amount > 0).collect()
+    }
+
+    pub fn add_to_count(&mut self, address: u32, amount: u64) {
+        let sum = amount.saturating_add(self.cell(address).unwrap_or(0).into());
+        write_cells(&mut self.memory[address as usize..], &[sum.try_into().unwrap_or(u32::MAX)]);
     }
 
     /// Keeps the process image transfers complete, and the output image in step with PQ.
@@ -112,7 +128,7 @@ impl Machine {
             length: self.used_bytes(Area::Input).min(layout.inputs.length),
             ..layout.input_terminals
         };
-        self.memory.copy_within(used.range(), layout.inputs.start as usize);
+        self.copy_within(used, layout.inputs.start);
     }
 
     pub fn write_outputs(&mut self) {
@@ -121,7 +137,7 @@ impl Machine {
             length: self.used_bytes(Area::Output).min(layout.outputs.length),
             ..layout.outputs
         };
-        self.memory.copy_within(used.range(), layout.output_terminals.start as usize);
+        self.copy_within(used, layout.output_terminals.start);
     }
 }
 

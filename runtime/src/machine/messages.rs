@@ -103,6 +103,7 @@ impl fmt::Display for Message {
 
 impl Machine {
     pub fn post(&mut self, entry: Entry, site: SiteIndex) {
+        self.disturb();
         let buffer = &mut self.state.messages;
         if buffer.entries.len() == CAPACITY {
             buffer.entries.pop_front();

@@ -1,5 +1,6 @@
 //! The CPU's state, and the services that running code asks of it.
 
+mod clock;
 mod errors;
 mod halt;
 mod load_memory;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use clock::Ticks;
 pub use errors::SurvivedErrors;
 pub(crate) use halt::{Cause, Halted};
 pub use halt::{Fault, Halt, HaltKind};
@@ -29,13 +31,11 @@ pub(crate) use timers::RetainedTimer;
 use crate::abi::Service;
 use crate::data::Micros;
 use crate::data::time::Moment;
+use crate::idle::Trial;
 use crate::image::{Image, Request, SiteIndex};
 use crate::library;
 use crate::native::MarkLease;
 use crate::{CpuConfig, Hooks};
-
-/// The half periods of the clock memory's eight bits, in milliseconds.
-const CLOCK_HALF_PERIODS_MS: [u64; 8] = [50, 100, 200, 250, 400, 500, 800, 1000];
 
 /// A recording replays under the rules that it was made under.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -58,6 +58,7 @@ pub(crate) struct Machine {
     pub state: State,
     pub hooks: Hooks,
     pub rules: Rules,
+    pub trial: Trial,
     /// Why the code is unwinding.
     cause: Option<Cause>,
     /// The sites that it has unwound through, innermost first.
@@ -84,25 +85,6 @@ pub(crate) struct State {
     pub meters: [library::Meter; 8],
     /// A bit for each block of the library that has answered "not available".
     pub unavailable_calls: [u64; 4],
-}
-
-const TICK_MASK: u32 = 0x7FFF_FFFF;
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Ticks {
-    pub now: i32,
-    may_have_wrapped: bool,
-}
-
-impl Ticks {
-    /// Data blocks outlive a restart, and the system time does not.
-    pub fn is_from_before_restart(self, reading: i32) -> bool {
-        reading > self.now && !self.may_have_wrapped
-    }
-
-    pub fn between(earlier: i32, later: i32) -> i32 {
-        later.wrapping_sub(earlier) & TICK_MASK as i32
-    }
 }
 
 /// One run of one OB.
@@ -142,6 +124,7 @@ impl Machine {
             state,
             hooks: Hooks::default(),
             rules: Rules::default(),
+            trial: Trial::default(),
             cause: None,
             chain,
         };
@@ -150,39 +133,9 @@ impl Machine {
         machine
     }
 
-    pub fn now(&self) -> Moment {
-        Moment(self.state.epoch.0 + self.state.clock.millis() as i64)
-    }
-
-    /// The system time of SFC 64, which starts at 0 with each restart and again after 2^31 - 1 ms.
-    pub fn tick_count(&self) -> u32 {
-        self.since_restart().millis() as u32 & TICK_MASK
-    }
-
-    fn since_restart(&self) -> Micros {
-        self.state.clock - self.state.restarted_at
-    }
-
-    /// The system time, for a block that keeps readings of it in its instance.
-    pub fn ticks(&self) -> Ticks {
-        let has_wrapped = self.since_restart().millis() > TICK_MASK.into();
-        Ticks {
-            now: self.tick_count() as i32,
-            may_have_wrapped: has_wrapped || self.rules == Rules::RecordingVersion1,
-        }
-    }
-
-    /// Moves the clock on, unless it is past `time` already.
-    pub fn advance_to(&mut self, time: Micros) {
-        self.state.clock = self.state.clock.max(time);
-        let clock = self.state.clock;
-        let layout = &self.image.layout;
-        self.state.timers.expire(clock, &mut self.memory[layout.timers.range()]);
-        if let Some(byte) = self.config.clock_byte {
-            let phases = CLOCK_HALF_PERIODS_MS.map(|half| (clock.0 / (half * 1000)) as u8 & 1);
-            let bits = phases.iter().rev().fold(0, |bits, phase| bits << 1 | phase);
-            self.memory[layout.flags.start as usize + usize::from(byte)] = bits;
-        }
+    /// What a run can switch on and off again, outside the arena.
+    pub fn switches(&self, priority: u8) -> impl PartialEq + use<> {
+        (self.state.schedule.disabled, self.state.errors.masks_of(priority))
     }
 
     /// The one door through which both engines reach the runtime.
@@ -208,20 +161,13 @@ impl Machine {
         [a, b, c]: [u32; 3],
     ) -> Result<u32, Halted> {
         let done = |()| 0;
-        let clock = self.state.clock;
-        let statuses = &mut self.memory[self.image.layout.timers.range()];
         let result = match service {
             Service::Math(function) => Some(function.apply(a)),
-            Service::StartTimer(kind) => {
-                self.state.timers.start(a, statuses, kind, b != 0, c, clock).map(done)
-            }
-            Service::ResetTimer => self.state.timers.reset(a, statuses).map(done),
-            Service::ReadTimer { as_bcd } => self.state.timers.read(a, clock, as_bcd),
             Service::Copy => self.copy(a, b, c).map(done),
             Service::WroteIo => self.wrote_io(a, b).map(done),
             Service::Sleep => {
                 self.state.run.watched_since += Micros::from_millis(a.into());
-                self.advance_to(clock + Micros::from_millis(a.into()));
+                self.wait(Micros::from_millis(a.into()));
                 Some(0)
             }
             Service::Library(block) => {
@@ -231,6 +177,7 @@ impl Machine {
                 return library::call_stub(self, stub, site, [a, b, c]).map(u32::from);
             }
             Service::Observe(probe) => {
+                self.disturb();
                 self.hooks
                     .observer
                     .iter()

@@ -33,12 +33,14 @@ impl Machine {
         let (index, (start, _)) = gaps.find(|(_, (start, end))| start + length <= *end)?;
         let extent = Extent { start, length };
         blocks.insert(index, (number, extent));
+        self.disturb();
         self.bytes_mut(extent).fill(0);
         self.describe_data_block(number, Descriptor::of(extent));
         Some(())
     }
 
     pub fn delete_data_block(&mut self, number: u16) {
+        self.disturb();
         self.state.pool.blocks.retain(|&(created, _)| created != number);
         self.describe_data_block(number, Descriptor::default());
     }

@@ -149,6 +149,15 @@ impl Schedule {
         &mut self.interrupts[usize::from(ob - TIMED_OBS.start())]
     }
 
+    /// When the first is due that is not cyclic.
+    pub fn next_single_interrupt(&self) -> Micros {
+        let single = self
+            .interrupts
+            .iter()
+            .filter(|interrupt| !ObClass::Cyclic.numbers().contains(&interrupt.ob));
+        single.filter_map(|interrupt| interrupt.due).min().unwrap_or(Micros::MAX)
+    }
+
     pub fn is_disabled(&self, ob: u16) -> bool {
         ob < 128 && self.disabled >> ob & 1 != 0
     }
@@ -199,6 +208,7 @@ impl Machine {
 
     /// Sets the date and time. Time-of-day interrupts that this skips are dropped.
     pub fn set_date(&mut self, moment: Moment) {
+        self.disturb();
         self.state.epoch.0 += moment.0 - self.now().0;
         for ob in ObClass::TimeOfDay.numbers() {
             if self.state.schedule.interrupt(ob).due.is_some() {
@@ -218,14 +228,34 @@ impl Machine {
         Some(schedule.quiet_until).filter(|&due| due < limit)
     }
 
-    /// Takes the next interrupt that is due before `limit`: the earliest, and then the most urgent.
-    #[inline]
-    pub fn take_due(&mut self, limit: Micros) -> Option<Due> {
-        let time = self.first_due(limit)?;
-        self.take_due_at(time)
+    pub fn is_enabled(&self, ob: u16) -> bool {
+        !self.state.schedule.is_disabled(ob) && !self.config.disabled_obs.contains(&ob)
     }
 
-    fn take_due_at(&mut self, time: Micros) -> Option<Due> {
+    /// Each cyclic interrupt that runs, and when it is due.
+    pub fn cyclic_dues(&self) -> impl Iterator<Item = (u16, Micros)> {
+        let cyclic = ObClass::Cyclic
+            .numbers()
+            .map(|ob| &self.state.schedule.interrupts[usize::from(ob - TIMED_OBS.start())]);
+        cyclic.filter_map(|interrupt| Some((interrupt.ob, interrupt.due?)))
+    }
+
+    /// Takes all that are due before `limit`. Gives each OB, how often it was due, and when last.
+    pub fn pass_cyclic_interrupts(&mut self, limit: Micros) -> Vec<(u16, u64, Micros)> {
+        let passed = self.cyclic_dues().filter(|&(_, due)| due < limit).map(|(ob, due)| {
+            let period = self.period_of(ob).0;
+            let times = (limit - due).0.div_ceil(period);
+            (ob, times, due + Micros((times - 1) * period))
+        });
+        let passed: Vec<_> = passed.collect();
+        for &(ob, _, last) in &passed {
+            self.state.schedule.interrupt(ob).due = Some(last + self.period_of(ob));
+        }
+        passed
+    }
+
+    /// The most urgent of those that are due at that time.
+    pub fn take_due_at(&mut self, time: Micros) -> Option<Due> {
         let due = self.state.schedule.interrupts.iter().filter(|other| other.due == Some(time));
         let ranked = due.map(|due| (Reverse(self.priority_of(due.ob)), due.ob, due.words));
         let (Reverse(priority), ob, words) = ranked.min()?;

@@ -75,12 +75,17 @@ impl StartInfo {
 }
 
 impl Machine {
-    pub fn write_start_info(&mut self, ob: &Ob, start_info: StartInfo) {
-        if ob.reads_start_info {
-            let date_and_time = self.now().to_bytes();
-            let bytes = self.bytes_mut(Extent { length: START_INFO_BYTES, ..ob.stack });
-            bytes[..12].copy_from_slice(&start_info.0);
-            bytes[12..].copy_from_slice(&date_and_time);
+    #[inline]
+    pub fn write_start_info(&mut self, ob: &Ob, StartInfo(bytes): StartInfo) {
+        let length = bytes.len() as u32;
+        if ob.start_info_read != 0 {
+            self.bytes_mut(Extent { length, ..ob.stack }).copy_from_slice(&bytes);
+        }
+        if let read @ 1.. = ob.start_info_read >> length {
+            self.write_date(
+                Extent { start: ob.stack.start + length, length: START_INFO_BYTES - length },
+                read,
+            );
         }
     }
 }

@@ -1,30 +1,44 @@
-//! S5 timers. Their status bytes lie in the arena, where code reads them without a call. The clock
-//! moves only under the runtime's hand, so that is when timers expire.
+//! The clock's part in the S5 timers: it counts down those that the program's code has started.
+//!
+//! A count in the arena is kept up to date only if code reads it, or once its timer has stopped.
 
 use serde::{Deserialize, Serialize};
 
-use crate::abi::TimerKind;
-use crate::abi::timer::{OUTPUT, RUNNING, START_RLO};
-use crate::data::time::{S5_BASES_MS, decode_s5time};
+use super::Machine;
+use crate::abi::timer::{self, IS_FRESH, OUTPUT, OUTPUT_AT_EXPIRY, RUNNING};
+use crate::abi::{Extent, TOUCHED_TIMERS};
+use crate::data::time::S5_BASES_MS;
 use crate::data::{Micros, bcd};
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+/// A timer as it lies in the arena.
+#[derive(Debug, Clone, Copy)]
 struct Timer {
-    /// While it runs, the clock at which it expires. Otherwise the time that was left.
-    time: Micros,
-    is_running: bool,
+    count: u16,
     base: u8,
-    output_at_expiry: bool,
+    status: u8,
 }
 
 impl Timer {
-    fn left(&self, clock: Micros) -> Micros {
-        if self.is_running { self.time - clock } else { self.time }
+    fn has(self, bits: u8) -> bool {
+        self.status & bits != 0
     }
 
-    fn stop(&mut self, status: &mut u8, left: Micros, output: bool) {
-        (self.time, self.is_running) = (left, false);
-        *status = *status & !(RUNNING | OUTPUT) | if output { OUTPUT } else { 0 };
+    fn unit(self) -> u64 {
+        u64::from(S5_BASES_MS[usize::from(self.base & 3)]) * 1000
+    }
+
+    fn time(self) -> Micros {
+        Micros(u64::from(self.count) * self.unit())
+    }
+
+    /// The count is rounded up.
+    fn with_time(self, left: Micros) -> Self {
+        Self { count: left.0.div_ceil(self.unit()).min(999) as u16, ..self }
+    }
+
+    fn expired(self) -> Self {
+        let output = if self.has(OUTPUT_AT_EXPIRY) { OUTPUT } else { 0 };
+        Self { count: 0, status: self.status & !(RUNNING | OUTPUT) | output, ..self }
     }
 }
 
@@ -39,118 +53,188 @@ pub(crate) struct RetainedTimer {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Timers {
-    timers: Vec<Timer>,
-    /// No timer expires before this.
-    next_expiry: Micros,
-    /// No timer from this number on has been started.
-    used: usize,
+    /// The number of each that runs, and the clock at which it expires.
+    running: Vec<(u32, Micros)>,
+    /// Before this none expires, and no count changes that code reads.
+    pub next_change: Micros,
 }
 
 impl Timers {
     pub fn new(count: u32) -> Self {
-        Self { timers: vec![Timer::default(); count as usize], next_expiry: Micros::MAX, used: 0 }
+        Self { running: Vec::with_capacity(count as usize), next_change: Micros::MAX }
     }
 
-    pub fn start(
-        &mut self,
-        number: u32,
-        statuses: &mut [u8],
-        kind: TimerKind,
-        rlo: bool,
-        preset: u32,
-        clock: Micros,
-    ) -> Option<()> {
-        let (timer, status) =
-            (self.timers.get_mut(number as usize)?, statuses.get_mut(number as usize)?);
-        let previous = *status & START_RLO != 0;
-        *status = *status & !START_RLO | if rlo { START_RLO } else { 0 };
-        let output = match (kind, previous, rlo) {
-            (TimerKind::Pulse | TimerKind::ExtendedPulse, false, true)
-            | (TimerKind::OffDelay, true, false) => true,
-            (TimerKind::OnDelay, false, true) => false,
-            (TimerKind::RetentiveOnDelay, false, true) => *status & OUTPUT != 0,
-            (TimerKind::Pulse | TimerKind::OnDelay, _, false)
-            | (TimerKind::OffDelay, false, true) => {
-                timer.stop(status, timer.left(clock), rlo);
-                return Some(());
-            }
-            _ => return Some(()),
-        };
-        *timer = Timer {
-            time: clock + Micros::from_millis(decode_s5time(preset)?.into()),
-            is_running: true,
-            base: (preset >> 12) as u8 & 3,
-            output_at_expiry: matches!(kind, TimerKind::OnDelay | TimerKind::RetentiveOnDelay),
-        };
-        *status = *status & !OUTPUT | RUNNING | if output { OUTPUT } else { 0 };
-        self.next_expiry = self.next_expiry.min(timer.time);
-        self.used = self.used.max(number as usize + 1);
-        self.expire(clock, statuses);
-        Some(())
+    fn position(&self, number: u32) -> Result<usize, usize> {
+        self.running.binary_search_by_key(&number, |&(own, _)| own)
     }
 
-    pub fn reset(&mut self, number: u32, statuses: &mut [u8]) -> Option<()> {
-        let timer = self.timers.get_mut(number as usize)?;
-        timer.stop(statuses.get_mut(number as usize)?, Micros::ZERO, false);
-        Some(())
+    fn deadline(&self, number: u32) -> Option<Micros> {
+        Some(self.running[self.position(number).ok()?].1)
     }
 
-    /// The count that is left, rounded up: in binary, or in BCD with its time base.
-    pub fn read(&self, number: u32, clock: Micros, as_bcd: bool) -> Option<u32> {
-        let timer = self.timers.get(number as usize)?;
-        let count = timer
-            .left(clock)
-            .0
-            .div_ceil(u64::from(S5_BASES_MS[usize::from(timer.base & 3)]) * 1000)
-            as u32;
-        Some(if as_bcd { u32::from(timer.base) << 12 | bcd::encode(count) } else { count })
+    pub fn next_expiry(&self) -> Micros {
+        self.running.iter().map(|&(_, deadline)| deadline).min().unwrap_or(Micros::MAX)
+    }
+}
+
+impl Machine {
+    fn timer_bytes(&self, number: u32) -> Option<Extent> {
+        self.image.layout.timers.part(number.checked_mul(timer::BYTES)?, timer::BYTES)
     }
 
-    pub fn expire(&mut self, clock: Micros, statuses: &mut [u8]) {
-        if clock < self.next_expiry {
-            return;
+    fn timer(&self, number: u32) -> Option<Timer> {
+        let &[high, low, base, status] = self.bytes(self.timer_bytes(number)?).first_chunk()?;
+        Some(Timer { count: u16::from_be_bytes([high, low]), base, status })
+    }
+
+    fn set_timer(&mut self, number: u32, Timer { count, base, status }: Timer) {
+        if let Some(bytes) = self.timer_bytes(number) {
+            let [high, low] = count.to_be_bytes();
+            self.bytes_mut(bytes).copy_from_slice(&[high, low, base, status]);
         }
-        self.next_expiry = Micros::MAX;
-        for (timer, status) in self.timers.iter_mut().zip(statuses).take(self.used) {
-            if timer.is_running && timer.time <= clock {
-                timer.stop(status, Micros::ZERO, timer.output_at_expiry);
-            } else if timer.is_running {
-                self.next_expiry = self.next_expiry.min(timer.time);
+    }
+
+    fn count_if_read(&self, number: u32) -> Option<Extent> {
+        let count = self.timer_bytes(number)?.part(timer::COUNT, 2)?;
+        self.image.accesses.timer_counts.covers(count).then_some(count)
+    }
+
+    /// Looks at those that code has started or stopped since the clock last moved.
+    #[inline]
+    pub fn adopt_timers(&mut self) {
+        if self.cell(TOUCHED_TIMERS.start) != Some(0) {
+            self.adopt_touched_timers();
+        }
+    }
+
+    fn adopt_touched_timers(&mut self) {
+        let [end, inverted] =
+            [0, 4].map(|cell| self.cell(TOUCHED_TIMERS.start + cell).unwrap_or(0));
+        self.bytes_mut(TOUCHED_TIMERS).fill(0);
+        for number in !inverted..end {
+            match self.timer(number) {
+                Some(timer) if timer.has(IS_FRESH) => self.adopt_started(number, timer),
+                Some(timer) if !timer.has(RUNNING) => self.adopt_stopped(number, timer),
+                Some(_) => {}
+                None => break,
             }
         }
     }
 
-    pub fn retained(&self, statuses: &[u8], clock: Micros) -> impl Iterator<Item = RetainedTimer> {
-        self.timers.iter().zip(statuses).map(move |(timer, &status)| RetainedTimer {
-            status,
-            microseconds_left: timer.left(clock),
-            base: timer.base,
-            output_at_expiry: timer.output_at_expiry,
+    fn adopt_started(&mut self, number: u32, timer: Timer) {
+        self.set_timer(number, Timer { status: timer.status & !IS_FRESH, ..timer });
+        let deadline = self.state.clock + timer.time();
+        let timers = &mut self.state.timers;
+        match (timers.position(number), timer.has(RUNNING)) {
+            (Ok(index), true) => timers.running[index].1 = deadline,
+            (Err(index), true) => timers.running.insert(index, (number, deadline)),
+            (Ok(index), false) => _ = timers.running.remove(index),
+            (Err(_), false) => {}
+        }
+        if timer.has(RUNNING) {
+            self.note_next_change(number, deadline);
+            self.disturb();
+        }
+    }
+
+    /// It keeps the count that it had, unless it was reset.
+    fn adopt_stopped(&mut self, number: u32, timer: Timer) {
+        let Ok(index) = self.state.timers.position(number) else { return };
+        let (_, deadline) = self.state.timers.running.remove(index);
+        if timer.count > 0 {
+            self.set_timer(number, timer.with_time(deadline - self.state.clock));
+        }
+    }
+
+    fn note_next_change(&mut self, number: u32, deadline: Micros) {
+        let change = self.count_if_read(number).map_or(deadline, |_| self.next_count_at(number));
+        self.state.timers.next_change = self.state.timers.next_change.min(change);
+    }
+
+    /// When a timer's count next goes down.
+    pub fn next_count_at(&self, number: u32) -> Micros {
+        let running = self.timer(number).zip(self.state.timers.deadline(number));
+        running.map_or(Micros::MAX, |(timer, deadline)| {
+            let now = timer.with_time(deadline - self.state.clock);
+            deadline - Timer { count: now.count.saturating_sub(1), ..now }.time()
         })
     }
 
-    pub fn restore(&mut self, retained: &[RetainedTimer], statuses: &mut [u8], clock: Micros) {
-        for ((timer, status), kept) in self.timers.iter_mut().zip(statuses).zip(retained) {
-            let is_running = kept.status & RUNNING != 0;
-            let time = kept.microseconds_left + if is_running { clock } else { Micros::ZERO };
-            (*timer, *status) = (
-                Timer {
-                    time,
-                    is_running,
-                    base: kept.base,
-                    output_at_expiry: kept.output_at_expiry,
-                },
-                kept.status,
-            );
+    /// The running counts that code reads, each with when it next goes down.
+    pub fn counts_in_view(&self) -> impl Iterator<Item = (Extent, Micros)> {
+        let numbers = self.state.timers.running.iter().map(|&(number, _)| number);
+        numbers.filter_map(|number| Some((self.count_if_read(number)?, self.next_count_at(number))))
+    }
+
+    /// Brings the timers to the clock.
+    pub fn count_timers_down(&mut self) {
+        let clock = self.state.clock;
+        self.state.timers.next_change = Micros::MAX;
+        for index in (0..self.state.timers.running.len()).rev() {
+            let (number, deadline) = self.state.timers.running[index];
+            let Some(timer) = self.timer(number) else { continue };
+            if deadline <= clock {
+                self.set_timer(number, timer.expired());
+                self.state.timers.running.remove(index);
+                continue;
+            }
+            if self.count_if_read(number).is_some() {
+                self.set_timer(number, timer.with_time(deadline - clock));
+            }
+            self.note_next_change(number, deadline);
         }
-        self.next_expiry = Micros::ZERO;
-        self.used = self.used.max(retained.len());
+    }
+
+    fn time_left(&self, number: u32, timer: Timer) -> Micros {
+        self.state
+            .timers
+            .deadline(number)
+            .map_or(timer.time(), |deadline| deadline - self.state.clock)
+    }
+
+    /// What `LC` would load.
+    pub fn timer_word(&self, number: u32) -> Option<u32> {
+        let timer = self.timer(number)?;
+        let count = timer.with_time(self.time_left(number, timer)).count;
+        Some(u32::from(timer.base) << 12 | bcd::encode(count.into()))
+    }
+
+    pub fn timer_status(&self, number: u32) -> Option<Extent> {
+        self.timer_bytes(number)?.part(timer::STATUS, 1)
+    }
+
+    pub fn retained_timers(&self) -> impl Iterator<Item = RetainedTimer> {
+        (0..).map_while(|number| {
+            let timer = self.timer(number)?;
+            Some(RetainedTimer {
+                status: timer.status & !OUTPUT_AT_EXPIRY,
+                microseconds_left: self.time_left(number, timer),
+                base: timer.base,
+                output_at_expiry: timer.has(OUTPUT_AT_EXPIRY),
+            })
+        })
+    }
+
+    /// For a CPU in which none runs yet.
+    pub fn restore_timers(&mut self, retained: &[RetainedTimer]) {
+        self.state.timers.running.clear();
+        for (number, kept) in (0..).zip(retained) {
+            let at_expiry = if kept.output_at_expiry { OUTPUT_AT_EXPIRY } else { 0 };
+            let status = kept.status & !(OUTPUT_AT_EXPIRY | IS_FRESH) | at_expiry;
+            let timer = Timer { count: 0, base: kept.base, status };
+            self.set_timer(number, timer.with_time(kept.microseconds_left));
+            if timer.has(RUNNING) {
+                self.state.timers.running.push((number, self.state.clock + kept.microseconds_left));
+            }
+        }
+        self.state.timers.next_change = Micros::ZERO;
     }
 
     /// Clears the timers from `first` on, as a restart does with those that are not retentive.
-    pub fn clear_from(&mut self, first: usize, statuses: &mut [u8]) {
-        for (timer, status) in self.timers.iter_mut().zip(statuses).skip(first) {
-            (*timer, *status) = Default::default();
-        }
+    pub fn clear_timers_from(&mut self, first: u32) {
+        self.state.timers.running.retain(|&(number, _)| number < first);
+        let all = self.image.layout.timers;
+        let kept = first.saturating_mul(timer::BYTES).min(all.length);
+        self.bytes_mut(all)[kept as usize..].fill(0);
     }
 }

@@ -14,7 +14,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 use rustc_hash::FxHashMap;
-use stlc_runtime::abi::{HOST_OFFSET, REQUEST_OFFSET};
+use stlc_runtime::abi::{HELPER_CELLS, HOST_OFFSET, REQUEST_OFFSET};
 
 use super::bits::{Bit, Field};
 use super::frames::{self, Outcome};
@@ -22,7 +22,7 @@ use super::memory::Arena;
 use super::pieces::Piece;
 use super::windows::Windows;
 use super::{Backend, operations, reals};
-use crate::ir::{BlockId, Effect, Op, Operand, Quad, SiteId, Terminator};
+use crate::ir::{BlockId, Effect, FunctionId, Op, Operand, Quad, SiteId, Terminator};
 use crate::regalloc::{Allocated, Location};
 
 pub(super) const UNCHECKED: MemFlagsData = MemFlagsData::new().with_notrap();
@@ -224,7 +224,12 @@ impl<'a, 'f> Translator<'a, 'f> {
             Op::Store(access) => return self.store(access, a, b, c),
             Op::ExitIf(target) => return self.exit_if(a, target),
             Op::Check { site, resume } => return self.check(site, resume, a, [b, c]),
-            Op::Service { site, effect } => self.service(site, effect, a, [b, c, d]),
+            Op::Service { site, effect } => self.only_if(a, |translator| {
+                translator.ask(site, [b, c, d], effect == Effect::Everything)
+            }),
+            Op::Helper { function, .. } => {
+                self.only_if(a, |translator| translator.help(function, [b, c, d]))
+            }
             Op::Call { function, site } | Op::Interrupt { function, site } => {
                 let context = self.arena.context(self.builder);
                 let outcome = frames::call_routine(
@@ -320,22 +325,32 @@ impl<'a, 'f> Translator<'a, 'f> {
         });
     }
 
-    fn service(
-        &mut self,
-        site: SiteId,
-        effect: Effect,
-        condition: Operand<Location>,
-        arguments: [Operand<Location>; 3],
-    ) -> Value {
-        let may_halt = effect == Effect::Everything;
-        if condition == Operand::Constant(1) {
-            return self.ask(site, arguments, may_halt);
+    fn help(&mut self, function: FunctionId, arguments: [Operand<Location>; 3]) -> Value {
+        let context = self.arena.context(self.builder);
+        for (offset, argument) in HELPER_CELLS.range().step_by(4).zip(arguments) {
+            let value = self.read(argument);
+            self.builder.ins().store(UNCHECKED, value, context, offset as i32);
         }
-        let (condition, result, zero) =
-            (self.read(condition), self.builder.declare_var(I32), self.read(Operand::ZERO));
+        frames::call_routine(self.builder, self.isa, Backend::routine_of(function), &[context]);
+        let context = self.arena.context(self.builder);
+        self.builder.ins().load(I32, UNCHECKED, context, HELPER_CELLS.start as i32)
+    }
+
+    /// The result is 0 if the condition is.
+    fn only_if(
+        &mut self,
+        condition: Operand<Location>,
+        compute: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        if condition == Operand::Constant(1) {
+            return compute(self);
+        }
+        let condition = self.read(condition);
+        let result = self.builder.declare_var(I32);
+        let zero = self.read(Operand::ZERO);
         self.builder.def_var(result, zero);
         self.aside(condition, |translator, onward| {
-            let answer = translator.ask(site, arguments, may_halt);
+            let answer = compute(translator);
             translator.builder.def_var(result, answer);
             translator.builder.ins().jump(onward, &[]);
         });
