@@ -39,7 +39,8 @@ struct CompileArguments {
     /// The meaning of SE in a file that does not show its language
     #[arg(long, value_parser = one_of([("en", Language::English), ("de", Language::German)]))]
     mnemonics: Option<Language>,
-    /// The code page of CHAR and STRING, and of the files that are not Unicode, such as windows-1251 [default: detected]
+    /// The code page of CHAR and STRING, and of the files that are not Unicode, such as windows-1251
+    /// [default: a project's own, or detected]
     #[arg(long, value_name = "NAME")]
     encoding: Option<CodePage>,
     /// 2 for an S7-300, 4 for an S7-400 [default: 2]
@@ -116,7 +117,24 @@ impl SettingArguments {
             toml: None,
             overrides,
             program: compile.program.clone().map(Choice::from),
+            every_scan: false,
         }
+    }
+}
+
+/// The settings of a command that runs in virtual time.
+#[derive(Debug, Clone, Args)]
+pub struct RunArguments {
+    /// Execute the idle scans too. It changes nothing but the speed
+    #[arg(long)]
+    every_scan: bool,
+    #[command(flatten)]
+    settings: SettingArguments,
+}
+
+impl RunArguments {
+    pub fn request(&self, paths: &[PathBuf]) -> Request {
+        Request { every_scan: self.every_scan, ..self.settings.request(paths) }
     }
 }
 

@@ -31,6 +31,11 @@ pub fn values(cpu: &Cpu, tags: &[Tag]) -> String {
     table(&tags.iter().map(row).collect::<Vec<_>>())
 }
 
+/// It follows a count of scans.
+pub fn executed(executed: u64, scans: u64) -> String {
+    if executed == scans { String::new() } else { format!(", {executed} of them executed") }
+}
+
 pub fn diagnostic_buffer(cpu: &Cpu) -> String {
     let (messages, total) = cpu.messages();
     let newest = &messages[messages.len().saturating_sub(MESSAGES_SHOWN)..];

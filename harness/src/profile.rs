@@ -1,11 +1,11 @@
 //! Where a scan's statements and its time go.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use stlc_runtime::Cpu;
-use stlc_runtime::image::{BlockIndex, Image, OperationClass, StatementIndex};
+use stlc_runtime::image::{BlockIndex, Image, StatementIndex};
+use stlc_runtime::{Cpu, Interest};
 
 use crate::runner::{self, IsCancelled, Length, Onlooker, RunError};
 use crate::stimuli::Stimuli;
@@ -17,7 +17,7 @@ const SAMPLING_TIME: Duration = Duration::from_secs(1);
 /// What a run executed. It is exact, and the same on every machine.
 #[derive(Debug, Clone, Default)]
 pub struct Workload {
-    /// For each statement.
+    /// For each count.
     pub runs: Vec<u64>,
     pub costliest_scan: u64,
     pub highest_cost: f64,
@@ -25,48 +25,59 @@ pub struct Workload {
 }
 
 struct Counter {
-    /// For each statement.
+    /// For each count.
     costs: Vec<f64>,
     workload: Workload,
 }
 
-impl Onlooker for Counter {
-    fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), RunError> {
-        cpu.clear_counts();
-        Ok(())
-    }
-
-    fn after_scan(&mut self, cpu: &Cpu) -> Result<ControlFlow<()>, RunError> {
+impl Counter {
+    /// Takes the counts of the latest scan.
+    fn collect(&mut self, cpu: &mut Cpu) {
+        cpu.catch_up();
         let workload = &mut self.workload;
         let mut cost = 0.0;
         for ((runs, count), price) in workload.runs.iter_mut().zip(cpu.counts()).zip(&self.costs) {
             *runs += u64::from(count.runs);
             cost += f64::from(count.runs) * price;
         }
+        cpu.clear_counts();
         workload.total_cost += cost;
         if cost > workload.highest_cost {
             workload.highest_cost = cost;
             workload.costliest_scan = cpu.scans() - 1;
         }
-        Ok(ControlFlow::Continue(()))
     }
 }
 
-/// Runs a CPU whose program was built to count.
+impl Onlooker for Counter {
+    fn interests(&mut self, _: &Cpu) -> Vec<Arc<Interest>> {
+        Vec::new()
+    }
+
+    fn missable_scans(&self, _: &Cpu) -> u64 {
+        0
+    }
+
+    fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), RunError> {
+        self.collect(cpu);
+        Ok(())
+    }
+}
+
+/// Runs a CPU whose program was built to count. `costs` has one for each count.
 pub fn count(
     cpu: &mut Cpu,
     stimuli: &Stimuli,
     scans: u64,
-    cost: impl Fn(OperationClass) -> f64,
+    costs: Vec<f64>,
     is_cancelled: IsCancelled,
 ) -> Result<Workload, RunError> {
-    let statements = &cpu.program().image().statements;
-    let mut counter = Counter {
-        costs: statements.iter().map(|statement| cost(statement.class)).collect(),
-        workload: Workload { runs: vec![0; statements.len()], ..Workload::default() },
-    };
+    let workload = Workload { runs: vec![0; costs.len()], ..Workload::default() };
+    let mut counter = Counter { costs, workload };
     let mut player = stimuli.repeat(cpu);
+    cpu.clear_counts();
     runner::run(cpu, Length::Scans(scans).end(cpu), &mut player, &mut counter, is_cancelled)?;
+    counter.collect(cpu);
     Ok(counter.workload)
 }
 
@@ -84,6 +95,7 @@ pub fn sample(
     while started.elapsed() < SAMPLING_TIME {
         std::thread::scope(|scope| {
             let mut copy = cpu.clone();
+            copy.execute_every_scan();
             let mark = copy.lend_mark();
             let samples = &mut samples;
             // It ends when the copy is dropped.

@@ -2,11 +2,15 @@
 
 use std::error::Error;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use stlc_runtime::data::Micros;
-use stlc_runtime::{AccessError, Cpu, Halt, OtherLayout};
+use stlc_runtime::{AccessError, Cpu, Halt, Interest, OtherLayout};
 
 use crate::files::OutputError;
+
+/// In a shorter run, finding out that it is idle would cost more than it saves.
+const FEWEST_SCANS_TO_SKIP_IN: u64 = 8;
 
 /// Tells whether the user has asked for the work to end.
 pub type IsCancelled<'a> = &'a dyn Fn() -> bool;
@@ -69,6 +73,14 @@ impl End {
         done >= all
     }
 
+    pub fn scans_left(self, cpu: &Cpu) -> u64 {
+        match self.0 {
+            Length::Scans(scans) => scans.saturating_sub(cpu.scans()),
+            Length::Time(time) => cpu.scans_before(time),
+            Length::Unlimited => u64::MAX,
+        }
+    }
+
     pub fn fraction(self, cpu: &Cpu) -> f64 {
         let (done, all) = self.position(cpu);
         done as f64 / all as f64
@@ -79,6 +91,9 @@ impl End {
 pub trait Inputs {
     /// Makes the changes that come before the next scan. It breaks if it has no scan left.
     fn apply(&mut self, cpu: &mut Cpu) -> Result<ControlFlow<()>, RunError>;
+
+    /// How many of the next scans it is sure to have no change for.
+    fn quiet_scans(&self, cpu: &Cpu) -> u64;
 
     /// Only a source that brings its own clock, as a recording does, replaces this.
     #[inline]
@@ -93,10 +108,22 @@ impl Inputs for () {
     fn apply(&mut self, _: &mut Cpu) -> Result<ControlFlow<()>, RunError> {
         Ok(ControlFlow::Continue(()))
     }
+
+    fn quiet_scans(&self, _: &Cpu) -> u64 {
+        u64::MAX
+    }
 }
 
 /// Looks on while scans run.
 pub trait Onlooker {
+    /// All that it reads after a scan. It may miss the scans in which none of that changes.
+    fn interests(&mut self, cpu: &Cpu) -> Vec<Arc<Interest>>;
+
+    /// How many of the next scans it can miss.
+    fn missable_scans(&self, _: &Cpu) -> u64 {
+        u64::MAX
+    }
+
     /// After the scan's inputs.
     fn before_scan(&mut self, _: &mut Cpu) -> Result<(), RunError> {
         Ok(())
@@ -108,7 +135,11 @@ pub trait Onlooker {
     }
 }
 
-impl Onlooker for () {}
+impl Onlooker for () {
+    fn interests(&mut self, _: &Cpu) -> Vec<Arc<Interest>> {
+        Vec::new()
+    }
+}
 
 /// One scan, with its inputs and its interrupts.
 #[inline]
@@ -129,7 +160,7 @@ pub fn scan(
     if is_cancelled() { Err(RunError::Cancelled) } else { Ok(flow) }
 }
 
-/// Scans until the end, or until the inputs or the onlooker break.
+/// Scans until the end, or until the inputs or the onlooker break. Idle time is skipped, if the CPU allows that.
 #[inline]
 pub fn run(
     cpu: &mut Cpu,
@@ -138,6 +169,22 @@ pub fn run(
     onlooker: &mut impl Onlooker,
     is_cancelled: IsCancelled,
 ) -> Result<(), RunError> {
-    while !end.is_reached(cpu) && scan(cpu, inputs, onlooker, is_cancelled)?.is_continue() {}
-    Ok(())
+    let scans = end.scans_left(cpu);
+    if scans >= FEWEST_SCANS_TO_SKIP_IN && cpu.may_skip() {
+        let interests = onlooker.interests(cpu);
+        cpu.start_skipping(interests, scans);
+    }
+    let mut scan_to_end = || {
+        while !end.is_reached(cpu) && scan(cpu, inputs, onlooker, is_cancelled)?.is_continue() {
+            if let idle @ 1.. = cpu.idle_scans() {
+                let limits =
+                    [end.scans_left(cpu), inputs.quiet_scans(cpu), onlooker.missable_scans(cpu)];
+                cpu.skip_scans(limits.into_iter().fold(idle, u64::min));
+            }
+        }
+        Ok(())
+    };
+    let outcome = scan_to_end();
+    cpu.stop_skipping();
+    outcome
 }

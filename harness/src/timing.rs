@@ -1,10 +1,11 @@
 //! How long scans take on this machine.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
-use stlc_runtime::Cpu;
+use stlc_runtime::{Cpu, Interest};
 
 use crate::runner::{self, IsCancelled, Length, Onlooker, RunError};
 use crate::stimuli::{Shortfall, Stimuli};
@@ -45,6 +46,10 @@ struct Stopwatch {
 }
 
 impl Onlooker for Stopwatch {
+    fn interests(&mut self, _: &Cpu) -> Vec<Arc<Interest>> {
+        Vec::new()
+    }
+
     #[inline]
     fn before_scan(&mut self, _: &mut Cpu) -> Result<(), RunError> {
         self.started = Instant::now();
@@ -73,6 +78,7 @@ pub fn measure(
     scans: u64,
     is_cancelled: IsCancelled,
 ) -> Result<(Timing, Option<Shortfall>), RunError> {
+    cpu.execute_every_scan();
     let warm_up = Length::Scans(WARM_UP_SCANS.min(scans)).end(cpu);
     runner::run(&mut cpu.clone(), warm_up, &mut stimuli.repeat(cpu), &mut (), is_cancelled)?;
     let timing = Timing {

@@ -1,18 +1,19 @@
 //! `stlc diff`: two versions of a program, side by side on the same inputs.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use stlc_harness::comparison::{differing_outputs, named_inputs};
 use stlc_harness::coverage::{Coverage, Totals};
 use stlc_harness::files::{FileKind, Output, Outputs};
-use stlc_harness::runner::{self, Inputs, Length, RunError};
+use stlc_harness::runner::{self, End, Inputs, Length, RunError};
 use stlc_harness::stimuli::{OutputColumns, Player, RandomInputs, Shortfall, Stimuli};
 use stlc_harness::writers::Writers;
 use stlc_runtime::data::Micros;
 use stlc_runtime::image::Location;
-use stlc_runtime::{Cpu, Halt, SurvivedErrors, Tag};
+use stlc_runtime::{Cpu, Halt, Interest, SurvivedErrors, Tag};
 
-use crate::host::report_scans;
+use crate::host::ScanProgress;
 use crate::loaded::tell_of_inputs;
 use crate::{Error, Host, Loaded, Request, Workspace};
 
@@ -33,6 +34,8 @@ pub struct DiffOptions {
 pub struct Comparison {
     pub differs: bool,
     pub scans: u64,
+    /// By the version that needed more.
+    pub executed_scans: u64,
     pub last_scan_at: Micros,
     pub ended_at: Micros,
     /// The first few that differ.
@@ -76,6 +79,15 @@ enum Feed<'a> {
     Random(RandomInputs),
 }
 
+impl Feed<'_> {
+    fn inputs(&mut self) -> &mut dyn Inputs {
+        match self {
+            Self::Recorded(player) => player,
+            Self::Random(random) => random,
+        }
+    }
+}
+
 /// A clone goes on by itself.
 #[derive(Debug, Clone)]
 struct Pair<'a> {
@@ -94,13 +106,27 @@ impl<'a> Pair<'a> {
         Self { cpus, feeds, halts }
     }
 
+    /// As many as both can skip. Where errors are survived, their tallies are compared after each scan.
+    fn skip_idle_scans(&mut self, end: End) {
+        if self.cpus[0].idle_scans() == 0 {
+            return;
+        }
+        let most = end.scans_left(&self.cpus[0]);
+        let sides = self.cpus.iter().zip(&mut self.feeds);
+        let idle = sides.map(|(cpu, feed)| {
+            if cpu.rests_with_errors() {
+                0
+            } else {
+                cpu.idle_scans().min(feed.inputs().quiet_scans(cpu))
+            }
+        });
+        let count = idle.fold(most, u64::min);
+        self.cpus.iter_mut().for_each(|cpu| cpu.skip_scans(count));
+    }
+
     fn scan(&mut self, host: &dyn Host) -> Result<(), RunError> {
         for ((cpu, feed), halt) in self.cpus.iter_mut().zip(&mut self.feeds).zip(&mut self.halts) {
-            let inputs: &mut dyn Inputs = match feed {
-                Feed::Recorded(player) => player,
-                Feed::Random(random) => random,
-            };
-            match runner::scan(cpu, inputs, &mut (), &|| host.is_cancelled()) {
+            match runner::scan(cpu, feed.inputs(), &mut (), &|| host.is_cancelled()) {
                 Err(RunError::Halted(reason)) => *halt = Some(reason),
                 outcome => _ = outcome?,
             }
@@ -124,12 +150,26 @@ impl<'a> Pair<'a> {
     /// Until the end, the first difference or the first stop. Tells whether they differ.
     fn run(&mut self, length: Length, host: &dyn Host) -> Result<bool, RunError> {
         let end = length.end(&self.cpus[0]);
+        for cpu in &mut self.cpus {
+            cpu.start_skipping(
+                vec![Arc::new(Interest::in_output_terminals())],
+                end.scans_left(cpu),
+            );
+        }
+        let outcome = self.run_to(end, host);
+        self.cpus.iter_mut().for_each(Cpu::stop_skipping);
+        outcome
+    }
+
+    fn run_to(&mut self, end: End, host: &dyn Host) -> Result<bool, RunError> {
+        let mut progress = ScanProgress::new(host);
         while !self.differs() {
+            self.skip_idle_scans(end);
             if self.has_stopped() || end.is_reached(&self.cpus[0]) {
                 return Ok(false);
             }
             self.scan(host)?;
-            report_scans(host, &self.cpus[0], end);
+            progress.report(&self.cpus[0], end);
         }
         Ok(true)
     }
@@ -213,6 +253,7 @@ impl Comparison {
         Self {
             differs,
             scans: pair.cpus[0].scans(),
+            executed_scans: pair.cpus[0].executed_scans().max(pair.cpus[1].executed_scans()),
             last_scan_at: pair.cpus[0].scan_started_at(),
             ended_at: pair.cpus[0].next_scan_at(),
             outputs: Vec::new(),
@@ -297,7 +338,7 @@ fn blame(
     let unknown = || vec![Writer::Unknown; outputs.len()];
     // What differs at start-up has had no scan.
     let Some(earlier_scans) = scans.checked_sub(1) else { return Ok([unknown(), unknown()]) };
-    (0..earlier_scans).try_for_each(|_| pair.scan(host))?;
+    pair.run(Length::Scans(earlier_scans), host)?;
     let tracers =
         versions.each_ref().map(|version| Some((version.traced()?, Writers::new(outputs))));
     for (cpu, tracer) in pair.cpus.iter_mut().zip(&tracers) {

@@ -43,6 +43,11 @@ impl Explainer {
         Ok(Self { traced, fast: loaded.program.clone(), block, scan: question.scan, view: None })
     }
 
+    /// `None` once its scan has passed.
+    pub fn scans_before(&self, cpu: &Cpu) -> Option<u64> {
+        self.scan.checked_sub(cpu.scans())
+    }
+
     pub fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), OtherLayout> {
         if cpu.scans() != self.scan {
             return cpu.switch_to(&self.fast);

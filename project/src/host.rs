@@ -31,10 +31,22 @@ pub trait Host: Sync {
 /// Hears nothing, and never cancels.
 impl Host for () {}
 
-/// Only now and then, since a scan may take less time than a look at the clock.
-#[inline]
-pub(crate) fn report_scans(host: &dyn Host, cpu: &Cpu, end: End) {
-    if cpu.scans().is_multiple_of(256) {
-        host.progress(Progress::Scans { done: cpu.scans(), fraction: end.fraction(cpu) });
+/// Reports only now and then, since a scan may take less time than a look at the clock.
+pub(crate) struct ScanProgress<'a> {
+    host: &'a dyn Host,
+    calls: u8,
+}
+
+impl<'a> ScanProgress<'a> {
+    pub fn new(host: &'a dyn Host) -> Self {
+        Self { host, calls: 0 }
+    }
+
+    #[inline]
+    pub fn report(&mut self, cpu: &Cpu, end: End) {
+        self.calls = self.calls.wrapping_add(1);
+        if self.calls == 0 {
+            self.host.progress(Progress::Scans { done: cpu.scans(), fraction: end.fraction(cpu) });
+        }
     }
 }

@@ -48,7 +48,14 @@ impl Loaded {
 
     /// For this build of the program or another.
     pub(crate) fn cpu_for(&self, program: &Program) -> Result<Cpu, Error> {
-        Ok(Cpu::new(program, self.workspace.options.cpu.clone())?)
+        Ok(self.adjust(Cpu::new(program, self.workspace.options.cpu.clone())?))
+    }
+
+    pub(crate) fn adjust(&self, mut cpu: Cpu) -> Cpu {
+        if self.workspace.every_scan {
+            cpu.execute_every_scan();
+        }
+        cpu
     }
 
     pub(crate) fn require_main(&self) -> Result<(), Error> {
@@ -90,9 +97,8 @@ impl Loaded {
         outputs: OutputColumns,
     ) -> Result<Stimuli, Error> {
         let Some(path) = path else { return Ok(Stimuli::default()) };
-        let text = self.workspace.read_text(path)?;
-        Stimuli::parse(&text, cpu, outputs)
-            .map_err(|error| Error::BadInputs(path.to_owned(), error))
+        let text = self.workspace.open_text(path)?;
+        Stimuli::read(&text, cpu, outputs).map_err(|error| Error::BadInputs(path.to_owned(), error))
     }
 }
 

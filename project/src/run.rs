@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use stlc_harness::files::FileKind;
 use stlc_harness::runner::{self, End, Length, Onlooker, RunError};
@@ -9,10 +10,10 @@ use stlc_harness::state;
 use stlc_harness::stimuli::{OutputColumns, Stimuli};
 use stlc_harness::trace::{Format, Trace};
 use stlc_hil::recording::Replay;
-use stlc_runtime::{Cpu, Tag};
+use stlc_runtime::{Cpu, Interest, Tag};
 
 use crate::explain::{Explainer, Explanation, Question};
-use crate::host::report_scans;
+use crate::host::ScanProgress;
 use crate::loaded::tell_of_inputs;
 use crate::{Error, Host, Request, Workspace};
 
@@ -56,12 +57,24 @@ impl Source {
 
 struct Onlookers<'a> {
     host: &'a dyn Host,
+    progress: ScanProgress<'a>,
     end: End,
     trace: Option<Trace>,
     explainer: Option<Explainer>,
 }
 
 impl Onlooker for Onlookers<'_> {
+    fn interests(&mut self, cpu: &Cpu) -> Vec<Arc<Interest>> {
+        self.trace.iter().map(|trace| trace.watcher.interest(cpu)).collect()
+    }
+
+    fn missable_scans(&self, cpu: &Cpu) -> u64 {
+        self.explainer
+            .as_ref()
+            .and_then(|explainer| explainer.scans_before(cpu))
+            .unwrap_or(u64::MAX)
+    }
+
     #[inline]
     fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), RunError> {
         if let Some(explainer) = &mut self.explainer {
@@ -75,7 +88,7 @@ impl Onlooker for Onlookers<'_> {
         if let Some(trace) = &mut self.trace {
             trace.sample(cpu)?;
         }
-        report_scans(self.host, cpu, self.end);
+        self.progress.report(cpu, self.end);
         Ok(ControlFlow::Continue(()))
     }
 }
@@ -100,7 +113,7 @@ pub fn run(request: &Request, options: &RunOptions, host: &dyn Host) -> Result<R
     let loaded = workspace.load(host)?;
     loaded.require_main()?;
     let mut cpu = match &replay {
-        Some(replay) => replay.cpu(&loaded.program)?,
+        Some(replay) => loaded.adjust(replay.cpu(&loaded.program)?),
         None => loaded.cpu()?,
     };
     let stimuli = loaded.stimuli(path.filter(|_| replay.is_none()), &cpu, OutputColumns::Played)?;
@@ -112,7 +125,13 @@ pub fn run(request: &Request, options: &RunOptions, host: &dyn Host) -> Result<R
     host.starts_scanning();
     let trace =
         trace.map(|(output, format)| Trace::new(format, watched.clone(), output)).transpose()?;
-    let mut onlookers = Onlookers { host, end: options.length.end(&cpu), trace, explainer };
+    let mut onlookers = Onlookers {
+        host,
+        progress: ScanProgress::new(host),
+        end: options.length.end(&cpu),
+        trace,
+        explainer,
+    };
     let outcome = match replay {
         Some(replay) => play_recording(&mut cpu, replay, options, &mut onlookers),
         None => play_stimuli(&mut cpu, &stimuli, options, &mut onlookers),

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use stlc_compiler::diagnostic::{Checked, Code, Diagnostic};
-use stlc_compiler::source::{Project, read_text};
+use stlc_compiler::source::{LongText, Project, read_text};
 use stlc_compiler::{Options, Reach, sema};
 use stlc_harness::files::Outputs;
+use stlc_harness::stimuli::OpenText;
 use stlc_runtime::Program;
 use stlc_runtime::data::CodePage;
 use stlc_runtime::settings::{CompileSettings, Overrides, Settings};
@@ -28,6 +29,8 @@ pub struct Request {
     pub overrides: Overrides,
     /// Which of a STEP 7 project's programs is meant.
     pub program: Option<Choice>,
+    /// Whether idle scans are executed too.
+    pub every_scan: bool,
 }
 
 #[derive(Debug)]
@@ -40,6 +43,7 @@ pub struct Workspace {
     /// The request's, with their wildcards expanded.
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) joined: Joined,
+    pub(crate) every_scan: bool,
 }
 
 impl Workspace {
@@ -130,7 +134,15 @@ impl Workspace {
             reach: Reach::Obs,
             ..Options::of(settings)
         };
-        Ok(Self { project, options, host, built: built.map(|(_, program)| program), paths, joined })
+        Ok(Self {
+            project,
+            options,
+            host,
+            built: built.map(|(_, program)| program),
+            paths,
+            joined,
+            every_scan: request.every_scan,
+        })
     }
 
     pub fn findings(&self) -> Findings<'_> {
@@ -197,6 +209,12 @@ impl Workspace {
 
     pub(crate) fn require_sources(&self, feature: &'static str) -> Result<(), Error> {
         if self.built.is_some() { Err(Error::NeedsSources(feature)) } else { Ok(()) }
+    }
+
+    /// A file that may be too large to hold in memory.
+    pub(crate) fn open_text(&self, path: &Path) -> Result<OpenText<'static>, Error> {
+        let text = LongText::open(path, self.project.encoding)?;
+        Ok(Box::new(move || text.reader()))
     }
 
     /// A text file that is no part of the program.

@@ -103,12 +103,13 @@ impl Plc {
 #[pymethods]
 impl Plc {
     #[new]
-    #[pyo3(signature = (*paths, stub_missing = false, bytecode = false, **settings))]
+    #[pyo3(signature = (*paths, stub_missing = false, bytecode = false, every_scan = false, **settings))]
     fn new(
         py: Python,
         paths: Vec<PathBuf>,
         stub_missing: bool,
         bytecode: bool,
+        every_scan: bool,
         settings: Option<&Bound<PyDict>>,
     ) -> PyResult<Self> {
         let overrides = Overrides {
@@ -121,6 +122,7 @@ impl Plc {
             toml: settings.map(settings::to_toml).transpose()?,
             overrides,
             program: None,
+            every_scan,
         };
         let loaded = py.detach(|| Workspace::open(&request)?.load(&())).map_err(load_error)?;
         let mut plc = Self {
@@ -207,6 +209,7 @@ impl Plc {
         let call = program.image().stub_calls.iter().find(|call| call.block.is_named(block));
         let call =
             call.ok_or_else(|| key_error(format!("the program calls no stubbed block {block}")))?;
+        self.cpu.execute_every_scan();
         self.cpu.hooks().stubs = Some(self.stubs.add(call.block.id, function, program.clone()));
         Ok(())
     }
@@ -214,6 +217,12 @@ impl Plc {
     #[getter]
     fn scans(&self) -> u64 {
         self.cpu.scans()
+    }
+
+    /// The others were idle, and were skipped.
+    #[getter]
+    fn executed_scans(&self) -> u64 {
+        self.cpu.executed_scans()
     }
 
     /// When the next scan starts, in seconds.

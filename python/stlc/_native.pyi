@@ -15,6 +15,7 @@ class Plc:
         program: int | str | None = None,
         stub_missing: bool = False,
         bytecode: bool = False,
+        every_scan: bool = False,
         engine: Literal["native", "bytecode"] | None = None,
         optimize: bool | None = None,
         accus: Literal[2, 4] | None = None,
@@ -51,6 +52,8 @@ class Plc:
     ) -> None: ...
     @property
     def scans(self) -> int: ...
+    @property
+    def executed_scans(self) -> int: ...
     @property
     def time(self) -> float: ...
     @property

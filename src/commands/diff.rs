@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use stlc_project::diff::{Comparison, DiffOptions, DifferingOutput, Version, Writer, diff};
 
-use crate::arguments::{Length, NO_LENGTH, SettingArguments};
+use crate::arguments::{Length, NO_LENGTH, RunArguments};
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
+use crate::run_text;
 use crate::terminal::{count, print};
 
 const VERSIONS: [&str; 2] = ["old", "new"];
@@ -32,7 +33,7 @@ pub struct Diff {
     #[arg(long, value_name = "CSV")]
     save: Option<PathBuf>,
     #[command(flatten)]
-    settings: SettingArguments,
+    settings: RunArguments,
 }
 
 impl Diff {
@@ -60,7 +61,8 @@ fn render(comparison: &Comparison) -> String {
     let scans = count(comparison.scans, "scan");
     let mut text = match comparison.scans.checked_sub(1) {
         _ if !comparison.differs => {
-            format!("No difference in {scans} ({}).\n", comparison.ended_at)
+            let executed = run_text::executed(comparison.executed_scans, comparison.scans);
+            format!("No difference in {scans} ({}){executed}.\n", comparison.ended_at)
         }
         Some(scan) => {
             format!("The versions differ after scan {scan}, at {}:\n", comparison.last_scan_at)

@@ -8,7 +8,7 @@ use stlc_harness::trace::Format;
 use stlc_project::explain::Question;
 use stlc_project::run::{self, RunOptions, Source};
 
-use crate::arguments::{Length, NO_LENGTH, SettingArguments};
+use crate::arguments::{Length, NO_LENGTH, RunArguments};
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::run_text;
@@ -46,7 +46,7 @@ pub struct Run {
     #[arg(long, value_name = "SCAN", requires = "explain")]
     at: Option<u64>,
     #[command(flatten)]
-    settings: SettingArguments,
+    settings: RunArguments,
 }
 
 fn trace_file(text: &str) -> Result<(PathBuf, Format), &'static str> {
@@ -102,7 +102,11 @@ impl Run {
         let time = if self.replay.is_some() { cpu.clock() } else { cpu.next_scan_at() };
         let shown =
             if self.watch.is_empty() { watched.len().min(TABLE_ROWS) } else { watched.len() };
-        let mut text = format!("After {} ({time}):\n", count(cpu.scans(), "scan"));
+        let mut text = format!(
+            "After {} ({time}){}:\n",
+            count(cpu.scans(), "scan"),
+            run_text::executed(cpu.executed_scans(), cpu.scans())
+        );
         text += &run_text::values(cpu, &watched[..shown]);
         if shown < watched.len() {
             text += &format!("... and {} more; choose tags with --watch\n", watched.len() - shown);

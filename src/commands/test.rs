@@ -8,11 +8,11 @@ use stlc_harness::coverage::Totals;
 use stlc_harness::runner::RunError;
 use stlc_project::test::{Shard, TestOptions, TestRun, report_refusal, test};
 
-use crate::arguments::SettingArguments;
+use crate::arguments::RunArguments;
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
-use crate::signals;
 use crate::terminal::{count, print};
+use crate::{run_text, signals};
 
 #[derive(Debug, Args)]
 pub struct Test {
@@ -35,7 +35,7 @@ pub struct Test {
     #[arg(long, value_name = "DIR")]
     html: Option<PathBuf>,
     #[command(flatten)]
-    settings: SettingArguments,
+    settings: RunArguments,
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {
@@ -107,7 +107,9 @@ fn cases(run: &TestRun) -> String {
 
 fn summary(TestRun { reports, coverage, .. }: &TestRun, failed: usize) -> String {
     let verdicts = || reports.iter().map(|report| &report.verdict);
-    let scans = count(verdicts().map(|verdict| verdict.scans).sum::<u64>(), "scan");
+    let scans = verdicts().map(|verdict| verdict.scans).fold(0, u64::saturating_add);
+    let executed = verdicts().map(|verdict| verdict.executed_scans).sum();
+    let scans = count(scans, "scan") + &run_text::executed(executed, scans);
     let mut text = format!("{} passed, {failed} failed, in {scans}\n", reports.len() - failed);
     let errors: u64 =
         verdicts().flat_map(|verdict| &verdict.survived).map(|errors| errors.count).sum();

@@ -12,7 +12,7 @@ pub use discover::{FoundFile, discover, files_below, is_program_file};
 pub use project::Project;
 pub use stlc_runtime::image::EditorPlace;
 pub use tables::Row;
-pub use text::{ReadError, detect as detect_code_page, read_text};
+pub use text::{LongText, ReadError, detect as detect_code_page, read_text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);

@@ -1,13 +1,18 @@
 //! The one place where the bytes of a file become text.
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use stlc_runtime::data::CodePage;
 
 use crate::limits;
+
+const PIECE_BYTES: usize = 1 << 16;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
@@ -20,8 +25,8 @@ pub enum ReadError {
 /// Reads a file, up to the limit.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes));
+    let read =
+        File::open(path).and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes));
     match read {
         Ok(length) if length as u64 <= limits::FILE_BYTES => Ok(bytes),
         Ok(_) => Err(ReadError::TooLarge(path.to_owned())),
@@ -29,10 +34,75 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, ReadError> {
     }
 }
 
-/// A text file that is no source: a test, an inputs CSV, settings.
+/// A text file that is no source: a test, or settings.
 pub fn read_text(path: &Path, encoding: Option<CodePage>) -> Result<String, ReadError> {
     let bytes = read_file(path)?;
     Ok(decode(encoding.or_else(|| detect([&bytes[..]])), &bytes))
+}
+
+/// A text file that is read from the disk as often as it is needed, and never held whole.
+#[derive(Debug)]
+pub enum LongText {
+    Stored(PathBuf, &'static Encoding),
+    /// It came through a pipe, which can be read only once.
+    Held(Arc<[u8]>),
+}
+
+impl LongText {
+    pub fn open(path: &Path, encoding: Option<CodePage>) -> Result<Self, ReadError> {
+        if !path.is_file() {
+            return Ok(Self::Held(read_text(path, encoding)?.into_bytes().into()));
+        }
+        let encoding = encoding_of_file(path, encoding)
+            .map_err(|error| ReadError::Unreadable(path.to_owned(), error))?;
+        Ok(Self::Stored(path.to_owned(), encoding))
+    }
+
+    /// It gives UTF-8.
+    pub fn reader(&self) -> io::Result<Box<dyn Read>> {
+        Ok(match self {
+            Self::Held(bytes) => Box::new(io::Cursor::new(bytes.clone())),
+            &Self::Stored(ref path, encoding) => Box::new(
+                DecodeReaderBytesBuilder::new()
+                    .encoding(Some(encoding))
+                    .bom_override(true)
+                    .strip_bom(true)
+                    .build(File::open(path)?),
+            ),
+        })
+    }
+}
+
+/// Gives a file to `take` piece by piece, and tells whether it took all.
+fn for_each_piece(path: &Path, mut take: impl FnMut(&[u8], bool) -> bool) -> io::Result<bool> {
+    let (mut file, mut piece) = (File::open(path)?, vec![0; PIECE_BYTES]);
+    loop {
+        let length = file.read(&mut piece)?;
+        let is_taken = take(&piece[..length], length == 0);
+        if length == 0 || !is_taken {
+            return Ok(is_taken);
+        }
+    }
+}
+
+fn encoding_of_file(path: &Path, legacy: Option<CodePage>) -> io::Result<&'static Encoding> {
+    let (mut decoder, mut room) = (UTF_8.new_decoder(), vec![0; 4 * PIECE_BYTES]);
+    let is_unicode = for_each_piece(path, |piece, is_last| {
+        decoder.decode_to_utf8_without_replacement(piece, &mut room, is_last).0
+            == DecoderResult::InputEmpty
+    })?;
+    match legacy {
+        _ if is_unicode => Ok(UTF_8),
+        Some(page) => Ok(page.0),
+        None => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            for_each_piece(path, |piece, is_last| {
+                detector.feed(piece, is_last);
+                true
+            })?;
+            Ok(detector.guess(None, Utf8Detection::Deny))
+        }
+    }
 }
 
 fn is_unicode(bytes: &[u8]) -> bool {

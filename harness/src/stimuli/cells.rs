@@ -1,12 +1,13 @@
 //! One cell of an inputs CSV: an STL literal, or a number as a spreadsheet writes it.
 
 use std::borrow::Cow;
+use std::io;
 
 use stlc_runtime::data::{Micros, NotATime};
 use stlc_runtime::{AccessError, TagError, ValueError};
 
 use super::Axis;
-use super::records::{Records, trimmed};
+use super::records::{OpenText, Records, has_quotes, trimmed};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum CellError {
@@ -99,12 +100,12 @@ pub(super) struct Notation {
 
 impl Notation {
     /// A number that can be read only one way shows its mark to be a decimal one.
-    pub fn of(mut body: Records, delimiter: u8, text: &str) -> Self {
+    pub fn of(mut body: Records, delimiter: u8, text: &OpenText) -> io::Result<Self> {
         let mut notation =
             Self { has_decimal_point: delimiter == b',', has_decimal_comma: false, delimiter };
         // Between commas, only a quoted cell can have a decimal comma.
-        let is_settled = delimiter == b',' && !text.contains('"');
-        while !is_settled && let Some(record) = body.advance() {
+        let is_settled = delimiter == b',' && !has_quotes(text)?;
+        while !is_settled && let Some(record) = body.advance()? {
             let numbers =
                 trimmed(record).filter(|cell| !cell.contains('#')).filter_map(Decimal::of);
             for number in numbers.filter(|number| !number.could_be_thousands()) {
@@ -112,7 +113,7 @@ impl Notation {
                 notation.has_decimal_comma |= number.mark == ',';
             }
         }
-        notation
+        Ok(notation)
     }
 
     fn is_decimal(self, number: &Decimal) -> bool {

@@ -1,6 +1,7 @@
 //! Inputs that change while a program runs.
 
 mod cells;
+mod pages;
 mod player;
 mod playlist;
 mod pulses;
@@ -9,9 +10,8 @@ mod read;
 mod records;
 
 use std::fmt;
-use std::ops::Range;
 
-use stlc_runtime::data::{Micros, Value};
+use stlc_runtime::data::Micros;
 use stlc_runtime::{Cpu, Tag};
 
 pub use cells::CellError;
@@ -20,6 +20,7 @@ pub use playlist::Playlist;
 pub(crate) use pulses::{Author, Pulses};
 pub use random::RandomInputs;
 pub use read::{InputsError, OutputColumns};
+pub use records::OpenText;
 
 /// What a row's first cell counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -41,6 +42,16 @@ impl Axis {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Position(Axis, u64);
 
+impl Position {
+    /// How many of the next scans come before it.
+    fn scans_before(self, cpu: &Cpu) -> u64 {
+        match self {
+            Self(Axis::Cycle, scan) => scan.saturating_sub(cpu.scans()),
+            Self(Axis::Time, time) => cpu.scans_before(Micros(time)),
+        }
+    }
+}
+
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -50,21 +61,13 @@ impl fmt::Display for Position {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-struct Row {
-    at: u64,
-    /// Its part of the stimuli's values.
-    values: Range<usize>,
-}
-
 /// The rows of an inputs CSV, in order.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub struct Stimuli {
     axis: Axis,
     tags: Vec<Tag>,
-    rows: Vec<Row>,
-    /// Each with the index of its tag.
-    values: Vec<(usize, Value)>,
+    /// Only the last row can be without a value.
+    pages: pages::Pages,
     /// The headings of the columns that hold results, and are not played.
     left_out: Vec<String>,
     /// It is a trace whose times are not those of its scans here.

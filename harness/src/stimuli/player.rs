@@ -1,9 +1,11 @@
 //! Plays one inputs CSV, and notices what of it the program never sees.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use stlc_runtime::Cpu;
 
+use super::pages::Page;
 use super::{Author, Position, Pulses, Stimuli};
 use crate::runner::{Inputs, RunError};
 
@@ -24,6 +26,8 @@ pub enum Shortfall {
 #[derive(Debug, Clone)]
 pub struct Player<'s> {
     stimuli: &'s Stimuli,
+    page: Arc<Page>,
+    /// Past the page's rows only at the end of the last page.
     next_row: usize,
     origin: u64,
     repeats: bool,
@@ -38,6 +42,7 @@ impl Stimuli {
     pub fn play(&self, cpu: &Cpu) -> Player<'_> {
         Player {
             stimuli: self,
+            page: self.pages.first.clone(),
             next_row: 0,
             origin: self.axis.of(cpu),
             repeats: false,
@@ -49,14 +54,14 @@ impl Stimuli {
 
     /// After the last row it starts again.
     pub fn repeat(&self, cpu: &Cpu) -> Player<'_> {
-        Player { repeats: true, ..self.play(cpu) }
+        Player { repeats: !self.pages.first.rows.is_empty(), ..self.play(cpu) }
     }
 }
 
 impl Player<'_> {
     /// Where the next row is on the CPU's own scale.
     pub(super) fn next_due(&self) -> Option<Position> {
-        let row = self.stimuli.rows.get(self.next_row)?;
+        let row = self.page.rows.get(self.next_row)?;
         Some(Position(self.stimuli.axis, self.origin.saturating_add(row.at)))
     }
 
@@ -67,7 +72,7 @@ impl Player<'_> {
     /// For the end of a run. A run may well be shorter than its inputs.
     pub fn shortfall(&self) -> Option<Shortfall> {
         match self.first_unplayed() {
-            _ if self.stimuli.values.is_empty() => Some(Shortfall::Empty),
+            _ if self.stimuli.pages.first.values.is_empty() => Some(Shortfall::Empty),
             Some(at) if !self.has_changed_anything && self.lost_pulse.is_none() => {
                 Some(Shortfall::NeverPlayed(at))
             }
@@ -83,36 +88,49 @@ impl Player<'_> {
     }
 
     fn first_unplayed(&self) -> Option<Position> {
-        let row = self.stimuli.rows[self.next_row..].iter().find(|row| !row.values.is_empty())?;
+        let row = self.page.rows.get(self.next_row).filter(|row| !row.values.is_empty())?;
         Some(Position(self.stimuli.axis, row.at))
     }
 
+    /// No more than two are counted.
     #[inline]
     pub(super) fn rows_due(&self, cpu: &Cpu) -> usize {
         let elapsed = self.stimuli.axis.of(cpu) - self.origin;
-        self.stimuli.rows[self.next_row..].iter().take_while(|row| row.at <= elapsed).count()
+        let coming =
+            self.page.rows[self.next_row..].iter().map(|row| row.at).chain(self.page.following);
+        coming.take(2).take_while(|&at| at <= elapsed).count()
+    }
+
+    fn play_row(&mut self, mut pulses: Option<&mut Pulses>, cpu: &mut Cpu) -> Result<(), RunError> {
+        let (stimuli, row) = (self.stimuli, &self.page.rows[self.next_row]);
+        let author = Author::Row(Position(stimuli.axis, row.at));
+        for (index, value) in &self.page.values[row.values.clone()] {
+            let tag = &stimuli.tags[*index];
+            if let Some(pulses) = &mut pulses {
+                pulses.note(author, tag, [&cpu.read(tag)?, value], cpu);
+            }
+            self.has_changed_anything = self.has_changed_anything || cpu.read(tag)? != *value;
+            cpu.write(tag, value)?;
+        }
+        self.next_row += 1;
+        if self.next_row == self.page.rows.len() && self.page.following.is_some() {
+            self.page =
+                stimuli.pages.after(&self.page).map_err(|error| RunError::Inputs(error.into()))?;
+            self.next_row = 0;
+        }
+        Ok(())
     }
 
     /// A row that has its scan to itself can lose no pulse, and needs no `pulses`.
-    pub(super) fn play_rows(
+    pub(super) fn play_due_rows(
         &mut self,
-        count: usize,
         mut pulses: Option<&mut Pulses>,
         cpu: &mut Cpu,
     ) -> Result<(), RunError> {
-        let stimuli = self.stimuli;
-        for row in &stimuli.rows[self.next_row..][..count] {
-            let author = Author::Row(Position(stimuli.axis, row.at));
-            for (index, value) in &stimuli.values[row.values.clone()] {
-                let tag = &stimuli.tags[*index];
-                if let Some(pulses) = &mut pulses {
-                    pulses.note(author, tag, [&cpu.read(tag)?, value], cpu);
-                }
-                self.has_changed_anything = self.has_changed_anything || cpu.read(tag)? != *value;
-                cpu.write(tag, value)?;
-            }
+        cpu.wake();
+        while self.rows_due(cpu) > 0 {
+            self.play_row(pulses.as_deref_mut(), cpu)?;
         }
-        self.next_row += count;
         if let Some(pulse) = pulses.and_then(Pulses::take_lost)
             && let Author::Row(end) = pulse.ended_by
         {
@@ -125,19 +143,25 @@ impl Player<'_> {
 impl Inputs for Player<'_> {
     #[inline]
     fn apply(&mut self, cpu: &mut Cpu) -> Result<ControlFlow<()>, RunError> {
-        if self.repeats && self.next_row == self.stimuli.rows.len() {
+        if self.repeats && self.next_row == self.page.rows.len() {
+            self.page = self.stimuli.pages.first.clone();
             self.next_row = 0;
             self.origin = self.stimuli.axis.of(cpu);
         }
         match self.rows_due(cpu) {
             0 => {}
-            due if due == 1 || self.lost_pulse.is_some() => self.play_rows(due, None, cpu)?,
-            due => {
+            due if due == 1 || self.lost_pulse.is_some() => self.play_due_rows(None, cpu)?,
+            _ => {
                 let mut pulses = std::mem::take(&mut self.pulses);
-                self.play_rows(due, Some(&mut pulses), cpu)?;
+                self.play_due_rows(Some(&mut pulses), cpu)?;
                 self.pulses = pulses;
             }
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn quiet_scans(&self, cpu: &Cpu) -> u64 {
+        let after_the_last = if self.repeats { 0 } else { u64::MAX };
+        self.next_due().map_or(after_the_last, |due| due.scans_before(cpu))
     }
 }

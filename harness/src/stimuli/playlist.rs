@@ -56,12 +56,18 @@ impl Inputs for Playlist<'_> {
         for index in due {
             let player = &mut self.players[index];
             let rows = player.rows_due(cpu);
-            player.play_rows(rows, (has_company || rows > 1).then_some(&mut self.pulses), cpu)?;
+            player.play_due_rows((has_company || rows > 1).then_some(&mut self.pulses), cpu)?;
             if player.lost_pulse().is_some() {
                 self.first_with_lost_pulse.get_or_insert(index);
             }
             self.enqueue(index);
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn quiet_scans(&self, cpu: &Cpu) -> u64 {
+        let first_due = |axis: Axis| Some(Position(axis, self.queues[axis as usize].first()?.0));
+        let dues = [Axis::Cycle, Axis::Time].into_iter().filter_map(first_due);
+        dues.map(|due| due.scans_before(cpu)).min().unwrap_or(u64::MAX)
     }
 }

@@ -83,4 +83,8 @@ impl Inputs for RandomInputs {
         }
         Ok(ControlFlow::Continue(()))
     }
+
+    fn quiet_scans(&self, _: &Cpu) -> u64 {
+        0
+    }
 }

@@ -1,21 +1,27 @@
 //! Reads an inputs CSV.
 
 use std::collections::HashMap;
+use std::io;
 
 use csv::StringRecord;
 use stlc_runtime::data::{Elementary, Value};
 use stlc_runtime::{Cpu, Given, Tag, TagError, TagPlace, Typing, Usage};
 
 use super::cells::{self, CellError, Notation};
-use super::records::{Records, line_number, trimmed};
-use super::{Axis, Row, Stimuli};
+use super::pages::{PageWriter, Row};
+use super::records::{OpenText, Records, line_number, trim, trimmed};
+use super::{Axis, Stimuli};
 use crate::trace::is_time_cell;
 
 /// How far down the header may be, below a title and notes.
 const HEADER_SEARCH_ROWS: usize = 50;
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, thiserror::Error)]
 pub enum InputsError {
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
+    #[error("a long file needs room in the folder for temporary files: {0}")]
+    NoRoom(io::Error),
     #[error(
         "no row starts with `cycle` or `time`, which must be the first column of the header, before the tags"
     )]
@@ -34,8 +40,8 @@ pub enum OutputColumns {
 }
 
 /// Where the header is, and how the file is cut into cells.
-struct Table<'a> {
-    text: &'a str,
+struct Table<'a, 't> {
+    text: &'a OpenText<'t>,
     delimiter: u8,
     rows_above_body: usize,
     header: StringRecord,
@@ -43,47 +49,67 @@ struct Table<'a> {
     axis_column: usize,
 }
 
-impl<'a> Table<'a> {
+impl<'a, 't> Table<'a, 't> {
     /// The delimiter is the one that gives the header the most columns.
-    fn find(text: &'a str) -> Option<Self> {
-        let candidates = [b'|', b'\t', b';', b','].into_iter().filter_map(|delimiter| {
-            let mut records = Records::new(text, delimiter, 0);
-            (1..=HEADER_SEARCH_ROWS).find_map(|rows_above_body| {
-                let header = records.advance()?;
-                let (axis_column, first) =
-                    trimmed(header).enumerate().find(|(_, cell)| !cell.is_empty())?;
-                let axis = axis_named(first)?;
-                Some(Self {
+    fn find(text: &'a OpenText<'t>) -> Result<Self, InputsError> {
+        let mut candidates = Vec::new();
+        for delimiter in [b'|', b'\t', b';', b','] {
+            candidates.extend(Self::find_with(text, delimiter)?);
+        }
+        candidates.into_iter().max_by_key(|table| table.header.len()).ok_or(InputsError::NoHeader)
+    }
+
+    fn find_with(text: &'a OpenText<'t>, delimiter: u8) -> io::Result<Option<Self>> {
+        let mut records = Records::new(text, delimiter, 0)?;
+        for rows_above_body in 1..=HEADER_SEARCH_ROWS {
+            let Some(header) = records.advance()? else { break };
+            let first = trimmed(header).enumerate().find(|(_, cell)| !cell.is_empty());
+            if let Some((axis_column, heading)) = first
+                && let Some(axis) = axis_named(heading)
+            {
+                let header = header.clone();
+                return Ok(Some(Self {
                     text,
                     delimiter,
                     rows_above_body,
-                    header: header.clone(),
+                    header,
                     axis,
                     axis_column,
-                })
-            })
-        });
-        candidates.max_by_key(|table| table.header.len())
+                }));
+            }
+        }
+        Ok(None)
     }
 
-    fn body(&self) -> Records<'a> {
+    fn body(&self) -> io::Result<Records<'t>> {
         Records::new(self.text, self.delimiter, self.rows_above_body)
     }
 
     /// A trace has `time` after `cycle`. A program may have a tag of that name too.
-    fn is_trace(&self, cpu: &Cpu) -> bool {
+    fn is_trace(&self, cpu: &Cpu) -> io::Result<bool> {
         let column = self.axis_column + 1;
-        let heading = self.header.get(column).unwrap_or_default().trim();
+        let heading = trim(self.header.get(column).unwrap_or_default());
+        if self.axis != Axis::Cycle || axis_named(heading) != Some(Axis::Time) {
+            return Ok(false);
+        }
         let holds_times =
-            || self.body().advance().and_then(|row| row.get(column)).is_some_and(is_time_cell);
-        self.axis == Axis::Cycle
-            && axis_named(heading) == Some(Axis::Time)
-            && (cpu.program().image().tags.resolve(heading).is_err() || holds_times())
+            self.body()?.advance()?.and_then(|row| row.get(column)).is_some_and(is_time_cell);
+        Ok(holds_times || cpu.program().image().tags.resolve(heading).is_err())
     }
 
-    fn error(&self, record: &StringRecord, column: usize, reason: CellError) -> InputsError {
-        InputsError::Cell { line: line_number(record, self.text), column: column + 1, reason }
+    fn error(&self, (start, column): Cell, reason: CellError) -> InputsError {
+        match line_number(start, self.text) {
+            Ok(line) => InputsError::Cell { line, column: column + 1, reason },
+            Err(error) => error.into(),
+        }
     }
+}
+
+/// The byte at which its row starts, and its column.
+type Cell = (u64, usize);
+
+fn cell_of(record: &StringRecord, column: usize) -> Cell {
+    (record.position().map_or(0, csv::Position::byte), column)
 }
 
 fn axis_named(heading: &str) -> Option<Axis> {
@@ -105,8 +131,8 @@ enum Column {
     Played(usize),
 }
 
-struct Reader<'a> {
-    table: &'a Table<'a>,
+struct Reader<'a, 't> {
+    table: &'a Table<'a, 't>,
     cpu: &'a Cpu,
     notation: Notation,
     is_trace: bool,
@@ -114,37 +140,45 @@ struct Reader<'a> {
     stimuli: Stimuli,
     /// For each tag, whether a cell has shown its column to be one of REALs.
     has_fractions: Vec<bool>,
-    /// The whole numbers for double words of no known type: the index of the value, and the number.
-    whole_numbers: Vec<(usize, i64)>,
-    /// For each tag, the first of them that could be misread.
-    doubts: Vec<Option<InputsError>>,
+    /// For each tag, the first whole number that could be misread.
+    doubts: Vec<Option<(Cell, CellError)>>,
+    pages: PageWriter,
+    /// When the latest row applies, and whether it has no value.
+    latest: Option<(u64, bool)>,
 }
 
 impl Stimuli {
     pub fn parse(text: &str, cpu: &Cpu, outputs: OutputColumns) -> Result<Self, InputsError> {
-        let text = text.trim_start_matches('\u{FEFF}').trim_end_matches('\x1A');
-        let table = Table::find(text).ok_or(InputsError::NoHeader)?;
+        let bytes = text.trim_start_matches('\u{FEFF}').as_bytes();
+        let text: OpenText = Box::new(move || Ok(Box::new(bytes)));
+        Self::read(&text, cpu, outputs)
+    }
+
+    /// All of it is checked before the first scan.
+    pub fn read(text: &OpenText, cpu: &Cpu, outputs: OutputColumns) -> Result<Self, InputsError> {
+        let table = Table::find(text)?;
         let mut reader = Reader {
             table: &table,
             cpu,
-            notation: Notation::of(table.body(), table.delimiter, text),
-            is_trace: table.is_trace(cpu),
+            notation: Notation::of(table.body()?, table.delimiter, text)?,
+            is_trace: table.is_trace(cpu)?,
             columns: Vec::new(),
             stimuli: Self { axis: table.axis, ..Self::default() },
             has_fractions: vec![false; table.header.len()],
-            whole_numbers: Vec::new(),
             doubts: vec![None; table.header.len()],
+            pages: PageWriter::default(),
+            latest: None,
         };
         reader.header(outputs)?;
-        let mut body = table.body();
-        while let Some(record) = body.advance() {
+        let mut body = table.body()?;
+        while let Some(record) = body.advance()? {
             reader.row(record)?;
         }
         reader.finish()
     }
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     fn header(&mut self, outputs: OutputColumns) -> Result<(), InputsError> {
         let table = self.table;
         let is_trace = self.is_trace;
@@ -154,7 +188,7 @@ impl Reader<'_> {
                 self.columns.push(if cell.is_empty() { Column::Headless } else { Column::Skipped });
                 continue;
             }
-            let fail = |reason| table.error(&table.header, column, reason);
+            let fail = |reason| table.error(cell_of(&table.header, column), reason);
             let tag = self.resolve(cell).map_err(fail)?;
             if is_trace && !tag.is_input() || outputs == OutputColumns::LeftOut && tag.is_output() {
                 self.columns.push(Column::Skipped);
@@ -187,10 +221,10 @@ impl Reader<'_> {
 
     fn row(&mut self, record: &StringRecord) -> Result<(), InputsError> {
         let table = self.table;
-        let first = record.get(table.axis_column).unwrap_or_default().trim();
-        let fail = |reason| table.error(record, table.axis_column, reason);
+        let first = trim(record.get(table.axis_column).unwrap_or_default());
+        let fail = |reason| table.error(cell_of(record, table.axis_column), reason);
         let at = cells::position(first, table.axis, self.notation).map_err(fail)?;
-        if self.stimuli.rows.last().is_some_and(|previous| previous.at > at) {
+        if self.latest.is_some_and(|(previous, _)| previous > at) {
             return Err(fail(CellError::OutOfOrder(first.to_owned())));
         }
         if self.is_trace
@@ -199,25 +233,33 @@ impl Reader<'_> {
             let cycles = seconds * 1e6 / self.cpu.config().cycle_time.0 as f64;
             self.stimuli.has_other_cycle_time |= (cycles - at as f64).abs() >= 0.5;
         }
-        let start = self.stimuli.values.len();
+        let is_played = |(cell, column): (&str, &Column)| {
+            !cell.is_empty() && matches!(column, Column::Played(_))
+        };
+        let has_values = trimmed(record).zip(&self.columns).any(is_played);
+        if has_values {
+            self.pages.make_room(at).map_err(InputsError::NoRoom)?;
+        }
+        let start = self.pages.current.values.len();
         for (column, cell) in trimmed(record).enumerate().filter(|(_, cell)| !cell.is_empty()) {
-            let fail = |reason| table.error(record, column, reason);
+            let fail = |reason| table.error(cell_of(record, column), reason);
             match self.columns.get(column).unwrap_or(&Column::Headless) {
                 Column::Headless => return Err(fail(CellError::NoHeading(cell.to_owned()))),
                 Column::Skipped => {}
-                &Column::Played(index) => self.cell(index, cell, &fail).map_err(fail)?,
+                &Column::Played(index) => {
+                    self.cell(index, cell, cell_of(record, column)).map_err(fail)?
+                }
             }
         }
-        self.stimuli.rows.push(Row { at, values: start..self.stimuli.values.len() });
+        if has_values {
+            let page = &mut self.pages.current;
+            page.rows.push(Row { at, values: start..page.values.len() });
+        }
+        self.latest = Some((at, !has_values));
         Ok(())
     }
 
-    fn cell(
-        &mut self,
-        index: usize,
-        cell: &str,
-        fail: &dyn Fn(CellError) -> InputsError,
-    ) -> Result<(), CellError> {
+    fn cell(&mut self, index: usize, cell: &str, place: Cell) -> Result<(), CellError> {
         let tag = &self.stimuli.tags[index];
         let text = self.notation.plain(cell)?;
         let is_open = tag.ty == Elementary::DWord.into() && tag.typing == Typing::Undeclared;
@@ -229,10 +271,11 @@ impl Reader<'_> {
             match text.parse()? {
                 Given::Fraction(..) => self.has_fractions[index] = true,
                 Given::Whole(whole) => {
-                    self.whole_numbers.push((self.stimuli.values.len(), whole));
+                    let page = &mut self.pages.current;
+                    page.whole_numbers.push((page.values.len(), whole));
                     // The rest of the column may yet settle it.
                     value = value.or_else(|doubt| {
-                        self.doubts[index].get_or_insert_with(|| fail(doubt.into()));
+                        self.doubts[index].get_or_insert_with(|| (place, doubt.into()));
                         Ok(Value::Bits(0))
                     });
                 }
@@ -241,23 +284,22 @@ impl Reader<'_> {
         }
         let value = value?;
         self.cpu.check_write(tag, &value)?;
-        self.stimuli.values.push((index, value));
+        self.pages.current.values.push((index, value));
         Ok(())
     }
 
-    /// A spreadsheet saves 13.0 as `13`, so in a column that has fractions every number is a REAL.
     fn finish(mut self) -> Result<Stimuli, InputsError> {
         let mut columns = self.doubts.into_iter().zip(&self.has_fractions);
-        if let Some(doubt) = columns.find_map(|(doubt, &is_settled)| doubt.filter(|_| !is_settled))
+        if let Some((place, doubt)) =
+            columns.find_map(|(doubt, &is_settled)| doubt.filter(|_| !is_settled))
         {
-            return Err(doubt);
+            return Err(self.table.error(place, doubt));
         }
-        for (position, whole) in self.whole_numbers {
-            let (index, value) = &mut self.stimuli.values[position];
-            if self.has_fractions[*index] {
-                *value = Value::Bits((whole as f32).to_bits());
-            }
+        // A last row with no value says how long the file is, for when it repeats.
+        if let Some((at, true)) = self.latest {
+            self.pages.current.rows.push(Row { at, values: 0..0 });
         }
-        Ok(self.stimuli)
+        let pages = self.pages.finish(self.has_fractions).map_err(InputsError::NoRoom)?;
+        Ok(Stimuli { pages, ..self.stimuli })
     }
 }

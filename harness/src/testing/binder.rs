@@ -15,10 +15,10 @@ use super::scope::Scope;
 use super::syntax::{Bound, CaseSyntax, Form, Mistake, Operator, Shape, Span, Statement, Term};
 use super::typing::Relation;
 use crate::runner::Length;
-use crate::stimuli::{OutputColumns, Stimuli};
+use crate::stimuli::{OpenText, OutputColumns, Stimuli};
 
 /// Gives the text of a file that a test names.
-pub type ReadFile<'a> = &'a (dyn Fn(&str) -> Result<String, Box<dyn Error>> + Sync);
+pub type ReadFile<'a> = &'a (dyn Fn(&str) -> Result<OpenText<'static>, Box<dyn Error>> + Sync);
 
 pub(super) fn bind<'a>(
     syntax: &'a CaseSyntax,
@@ -187,7 +187,7 @@ impl Binder<'_> {
         if !self.files.contains_key(&file) {
             let text = (self.read_file)(&file)
                 .or_else(|error| Mistake::at(&term.span, error.to_string()))?;
-            let stimuli = Stimuli::parse(&text, self.scope.cpu, OutputColumns::Played)
+            let stimuli = Stimuli::read(&text, self.scope.cpu, OutputColumns::Played)
                 .or_else(|error| Mistake::at(&term.span, format!("{file}: {error}")))?;
             self.files.insert(file.clone(), Arc::new(stimuli));
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use stlc_runtime::data::{BlockId, Micros, Value, fold_case};
 use stlc_runtime::image::StubCall;
-use stlc_runtime::{AccessError, Cpu, Halt, Mode, OtherLayout, Tag};
+use stlc_runtime::{AccessError, Cpu, Halt, Interest, Mode, OtherLayout, Tag};
 
 use super::assertion::Claim;
 use super::case::{Action, Assignment, Case};
@@ -37,6 +37,15 @@ impl Miss {
 
 /// Looks on while a case runs. The first run of a case has none, and pays for none.
 pub(super) trait Spectator {
+    /// What it reads after the program has run.
+    fn interest(&mut self, _: &Cpu) -> Option<Arc<Interest>> {
+        None
+    }
+
+    fn missable_scans(&self, _: &Cpu) -> u64 {
+        u64::MAX
+    }
+
     /// Before the program runs: a scan, a restart or a raised OB.
     fn before_program(&mut self, _: &mut Cpu) -> Result<(), OtherLayout> {
         Ok(())
@@ -98,6 +107,16 @@ impl<S> Referee<'_, S> {
 }
 
 impl<S: Spectator> Onlooker for Referee<'_, S> {
+    fn interests(&mut self, cpu: &Cpu) -> Vec<Arc<Interest>> {
+        let claims = self.invariants.iter().chain(&self.awaited);
+        let own = Interest::in_tags(claims.flat_map(|(_, claim)| claim.tags()).collect(), cpu);
+        [Arc::new(own)].into_iter().chain(self.spectator.interest(cpu)).collect()
+    }
+
+    fn missable_scans(&self, cpu: &Cpu) -> u64 {
+        self.spectator.missable_scans(cpu)
+    }
+
     fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), RunError> {
         Ok(self.spectator.before_program(cpu)?)
     }

@@ -1,9 +1,10 @@
 //! The spectators that explain a case: what its tags did, and which statements wrote them.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
 use stlc_runtime::data::{Micros, Value};
-use stlc_runtime::{Cpu, OtherLayout, Program, Tag};
+use stlc_runtime::{Cpu, Interest, OtherLayout, Program, Tag};
 
 use super::execute::Spectator;
 use crate::cells::{Cell, cells};
@@ -53,6 +54,7 @@ pub(super) struct History {
     started: (u64, Micros),
     /// The signals that each cell is part of, so that a write costs only those.
     readers: HashMap<Cell, Vec<usize>>,
+    interest: Option<Arc<Interest>>,
 }
 
 impl History {
@@ -68,6 +70,7 @@ impl History {
         }
         Self {
             readers,
+            interest: None,
             watcher: Watcher::new(tags.to_vec()),
             signals: signals.collect(),
             capacity,
@@ -89,6 +92,10 @@ impl History {
 }
 
 impl Spectator for History {
+    fn interest(&mut self, cpu: &Cpu) -> Option<Arc<Interest>> {
+        Some(self.interest.get_or_insert_with(|| self.watcher.interest(cpu)).clone())
+    }
+
     fn before_program(&mut self, cpu: &mut Cpu) -> Result<(), OtherLayout> {
         self.started = (cpu.scans(), cpu.next_scan_at());
         Ok(())
@@ -111,12 +118,17 @@ pub(super) struct Tracer<'a> {
     pub writers: Writers,
     pub fast: Program,
     pub traced: &'a Program,
-    pub is_traced: &'a dyn Fn(u64) -> bool,
+    /// The first scan to trace from this one on.
+    pub next_traced: &'a dyn Fn(u64) -> u64,
 }
 
 impl Spectator for Tracer<'_> {
+    fn missable_scans(&self, cpu: &Cpu) -> u64 {
+        (self.next_traced)(cpu.scans()) - cpu.scans()
+    }
+
     fn before_program(&mut self, cpu: &mut Cpu) -> Result<(), OtherLayout> {
-        if (self.is_traced)(cpu.scans()) {
+        if self.missable_scans(cpu) == 0 {
             self.writers.attach(cpu, self.traced)
         } else {
             cpu.switch_to(&self.fast)

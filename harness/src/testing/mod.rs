@@ -58,6 +58,7 @@ pub struct Verdict {
     /// What its inputs leave out.
     pub notes: Vec<String>,
     pub scans: u64,
+    pub executed_scans: u64,
     pub end: Micros,
     pub elapsed: Duration,
     pub signals: Vec<Signal>,
@@ -115,6 +116,7 @@ impl Rig<'_> {
             failure: outcome.err(),
             survived: cpu.survived_errors(),
             scans: cpu.scans(),
+            executed_scans: cpu.executed_scans(),
             end: cpu.next_scan_at(),
             elapsed: started.elapsed(),
             signals,
@@ -165,13 +167,19 @@ impl Rig<'_> {
         let window = scans.saturating_sub(TRACED_SCANS);
         let last_changes: Vec<u64> =
             history.signals.iter().filter_map(|signal| Some(signal.changes.back()?.scan)).collect();
-        let is_traced = |scan| scan >= window || last_changes.contains(&scan);
+        let next_traced = |scan: u64| {
+            last_changes
+                .iter()
+                .copied()
+                .filter(|&change| change >= scan)
+                .fold(window.max(scan), u64::min)
+        };
         let writers = (self.traced)().map(|traced| {
             let mut tracer = Tracer {
                 writers: Writers::new(tags),
                 fast: self.cpu.program().clone(),
                 traced: &traced,
-                is_traced: &is_traced,
+                next_traced: &next_traced,
             };
             _ = execute(case, &mut fresh(), self.is_cancelled, &mut tracer);
             tracer.writers.last(&traced)

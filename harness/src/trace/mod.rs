@@ -41,7 +41,7 @@ trait Sink {
 }
 
 pub struct Trace {
-    watcher: Watcher,
+    pub watcher: Watcher,
     sink: Box<dyn Sink>,
     output: Output,
 }

@@ -1,9 +1,10 @@
 //! Remembers the tags' values from one scan to the next.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use stlc_runtime::data::{Address, Offset, Value, Width};
-use stlc_runtime::{Cpu, Tag, TagPlace};
+use stlc_runtime::{Cpu, Interest, Tag, TagPlace};
 
 const NEIGHBOURHOOD_BYTES: u32 = 64;
 
@@ -75,6 +76,10 @@ impl Watcher {
             has_sampled: false,
             tags,
         }
+    }
+
+    pub fn interest(&self, cpu: &Cpu) -> Arc<Interest> {
+        Arc::new(Interest::in_tags(self.tags.clone(), cpu))
     }
 
     /// Tells whether this is the first sample or differs from the last.

@@ -169,4 +169,8 @@ impl Inputs for Replay {
         {}
         Ok(())
     }
+
+    fn quiet_scans(&self, _: &Cpu) -> u64 {
+        0
+    }
 }

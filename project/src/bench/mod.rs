@@ -102,7 +102,11 @@ pub fn bench(
         profile: None,
     };
     if loaded.checked.is_some() {
-        let counting = loaded.rebuilt(COUNTING, |options| options.counts = true)?;
+        let needs_each_statement = options.profiles || real_cpu.is_some();
+        let counting = loaded.rebuilt(COUNTING, |options| {
+            options.counts = needs_each_statement;
+            options.counts_in_all = !needs_each_statement;
+        })?;
         let counter = Counter {
             loaded: &loaded,
             counting,
@@ -185,7 +189,12 @@ impl Counter<'_> {
         });
         let cycle = |cost| times.map_or(cost, |times| times.cycle(cost, image_bytes));
         let mut cpu = self.started(&self.counting)?;
-        let workload = profile::count(&mut cpu, self.stimuli, self.scans, cost, self.is_cancelled)?;
+        let costs = match &self.counting.image().statements[..] {
+            [] => vec![1.0],
+            statements => statements.iter().map(|statement| cost(statement.class)).collect(),
+        };
+        let workload =
+            profile::count(&mut cpu, self.stimuli, self.scans, costs, self.is_cancelled)?;
         let bound = self
             .loaded
             .checked

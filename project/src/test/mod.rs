@@ -110,7 +110,7 @@ fn run_cases(
     let done = AtomicUsize::new(0);
     let run = |case: &Case| {
         let folder = folder_of(Path::new(&suite.sources[case.file].name));
-        let read_file = |name: &str| Ok(loaded.workspace.read_text(&folder.join(name))?);
+        let read_file = |name: &str| Ok(loaded.workspace.open_text(&folder.join(name))?);
         let verdict = rig.run(&case.syntax, case.unit.as_ref(), &read_file);
         host.progress(Progress::Cases {
             done: done.fetch_add(1, Ordering::Relaxed) + 1,
