@@ -1,10 +1,12 @@
-//! Seeded random STL programs, and the comparison of engines on them.
+//! Seeded random STL programs, and the comparisons that are made on them.
 
 mod calls;
 pub mod differential;
 mod operands;
 pub mod plant;
+pub mod skipping;
 mod statements;
+mod waiting;
 
 use std::fmt::Write;
 
@@ -21,6 +23,8 @@ pub enum Dialect {
     Brief,
     /// Only what awlsim can be trusted with.
     Peer,
+    /// Mostly networks that wait, with the rest run now and then.
+    Waiting,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +43,9 @@ struct Generator {
     kind: Kind,
     number: u32,
     labels: u32,
+    /// How many bits of edge memory are taken.
+    edges: u32,
+    has_error_obs: bool,
     /// One in this many operands may fault.
     calm: u32,
 }
@@ -52,7 +59,7 @@ pub fn program(seed: u64, dialect: Dialect) -> String {
     let mut rng = Rng::with_seed(seed);
     let has_error_obs = dialect != Dialect::Peer && rng.bool();
     let (block_count, calm) = (
-        rng.u32(0..=if dialect == Dialect::Brief { 1 } else { 3 }),
+        rng.u32(0..=if matches!(dialect, Dialect::Brief | Dialect::Waiting) { 1 } else { 3 }),
         if has_error_obs { 12 } else { 300 },
     );
     let mut generator = Generator {
@@ -63,6 +70,7 @@ pub fn program(seed: u64, dialect: Dialect) -> String {
         kind: Kind::Ob,
         number: 0,
         labels: 0,
+ edges: 0, has_error_obs,
         calm,
     };
     generator.data_blocks();
@@ -83,6 +91,14 @@ pub fn program(seed: u64, dialect: Dialect) -> String {
                 < if number >= 80 && number != 100 { 3 * u32::from(has_error_obs) } else { 1 }
         {
             generator.block(Kind::Ob, number);
+        }
+    }
+    if dialect == Dialect::Waiting {
+        generator.waiting_data();
+        for number in [10, 20, 32, 40] {
+            if !generator.one_in(3) {
+                generator.block(Kind::Ob, number);
+            }
         }
     }
     if dialect == Dialect::Peer {
@@ -178,7 +194,11 @@ impl Generator {
         self.prologue();
         let length =
             if (kind, number) == (Kind::Ob, 1) { self.rng.u32(5..40) } else { self.rng.u32(0..14) };
-        self.sequence(if self.dialect == Dialect::Brief { length / 3 } else { length }, 3);
+        match self.dialect {
+ Dialect::Waiting if kind == Kind::Ob => self.waiting_networks(length / 5),
+ Dialect::Waiting | Dialect::Brief => self.sequence(length / 3, 3),
+ Dialect::Whole | Dialect::Peer => self.sequence(length, 3),
+}
         self.epilogue();
         _ = writeln!(self.text, "END_{keyword}");
     }

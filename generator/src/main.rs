@@ -1,11 +1,14 @@
 //! The generator's command line.
 
+use std::ops::Range;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use stlc_generator::{Dialect, differential, plant, program};
+use stlc_compiler::Target;
+use stlc_generator::{Dialect, differential, plant, program, skipping};
 
-const USAGE: &str = "usage: stlc-generator [brief-|peer-]program SEED | plant STATEMENTS BLOCKS | compare[-brief] FIRST-SEED COUNT THREADS";
+const USAGE: &str = "usage: stlc-generator [brief-|peer-|waiting-]program SEED | plant STATEMENTS BLOCKS \
+                     | compare[-brief|-skipping] FIRST-SEED COUNT THREADS";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -15,12 +18,18 @@ fn main() -> ExitCode {
         (Some("program"), &[seed]) => print!("{}", program(seed, Dialect::Whole)),
         (Some("brief-program"), &[seed]) => print!("{}", program(seed, Dialect::Brief)),
         (Some("peer-program"), &[seed]) => print!("{}", program(seed, Dialect::Peer)),
+        (Some("waiting-program"), &[seed]) => print!("{}", program(seed, Dialect::Waiting)),
         (Some("plant"), &[statements, blocks]) => {
             print!("{}", plant::plant(statements as usize, blocks as usize))
         }
         (Some(command @ ("compare" | "compare-brief")), &[first, count, threads]) => {
             let dialect = if command == "compare" { Dialect::Whole } else { Dialect::Brief };
-            return compare(first..first + count, dialect, threads);
+            let check = |seed| compare_engines(seed, dialect);
+            return check_all(first..first + count, threads, check, "scans ran to their end");
+        }
+        (Some("compare-skipping"), &[first, count, threads]) => {
+            let counted = "programs skipped most of their scans";
+            return check_all(first..first + count, threads, compare_skipping, counted);
         }
         _ => {
             eprintln!("{USAGE}");
@@ -31,16 +40,31 @@ fn main() -> ExitCode {
 }
 
 /// Each program meets one of the optimised candidates in turn.
-fn compare(seeds: std::ops::Range<u64>, dialect: Dialect, threads: u64) -> ExitCode {
-    let [next, failures, whole_scans] = [seeds.start, 0, 0].map(AtomicU64::new);
+fn compare_engines(seed: u64, dialect: Dialect) -> Result<u64, String> {
+    let tally = differential::compare(seed, dialect, false, |index| index as u64 == seed % 5)?;
+    Ok(tally.whole_scans as u64)
+}
+
+/// Bytecode is compiled much sooner, and skips by the same rules.
+fn compare_skipping(seed: u64) -> Result<u64, String> {
+    let target = if seed.is_multiple_of(4) { Target::Host } else { Target::Bytecode };
+    Ok(skipping::compare(seed, target)?.has_skipped_most().into())
+}
+
+/// `check` gives a number of what is `counted`.
+fn check_all(
+    seeds: Range<u64>,
+    threads: u64,
+    check: impl Fn(u64) -> Result<u64, String> + Sync,
+    counted: &str,
+) -> ExitCode {
+    let [next, failures, sum] = [seeds.start, 0, 0].map(AtomicU64::new);
     let work = || {
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
             .take_while(|seed| seeds.contains(seed))
         {
-            match differential::compare(seed, dialect, false, |candidate| {
-                candidate as u64 == seed % 5
-            }) {
-                Ok(tally) => _ = whole_scans.fetch_add(tally.whole_scans as u64, Ordering::Relaxed),
+            match check(seed) {
+                Ok(count) => _ = sum.fetch_add(count, Ordering::Relaxed),
                 Err(report) => {
                     println!("{}", report.split("\nTYPE UDT").next().unwrap_or_default());
                     failures.fetch_add(1, Ordering::Relaxed);
@@ -51,9 +75,6 @@ fn compare(seeds: std::ops::Range<u64>, dialect: Dialect, threads: u64) -> ExitC
     std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(work)));
     let failures = failures.into_inner();
     let passed = seeds.end - seeds.start - failures;
-    println!(
-        "{passed} passed, {failures} failed; {} scans ran to their end",
-        whole_scans.into_inner()
-    );
+    println!("{passed} passed, {failures} failed; {} {counted}", sum.into_inner());
     if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

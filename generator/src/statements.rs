@@ -23,7 +23,7 @@ impl Generator {
         }
     }
 
-    fn with_operand(&mut self, mnemonics: &'static str, operand: String) {
+    pub(crate) fn with_operand(&mut self, mnemonics: &'static str, operand: String) {
         let mnemonic = self.word(mnemonics);
         self.line(format!("{mnemonic} {operand}"));
     }
@@ -194,7 +194,7 @@ impl Generator {
         self.transfer();
     }
 
-    fn label(&mut self) -> String {
+    pub(crate) fn label(&mut self) -> String {
         self.labels += 1;
         format!("m{}", self.labels)
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cpu, Cycle, old_layout};
-use crate::abi::{Extent, REGISTER_HOMES, counter};
+use crate::abi::{Extent, HELPER_CELLS, REGISTER_HOMES, START_INFO_BYTES, counter};
 use crate::machine::{LoadMemory, RetainedTimer, State};
 use crate::{LoadError, Rules, image};
 
@@ -187,9 +187,15 @@ impl Cpu {
         Ok(())
     }
 
-    /// The whole state, for [`Self::restore`] with the same built program.
+    /// The whole state, for [`Self::restore`] with the same built program. It leaves out what each run
+    /// of an OB writes anew, so it does not tell which runs were skipped.
     pub fn save(&self) -> Vec<u8> {
-        let memory = &self.machine.memory[REGISTER_HOMES.end() as usize..];
+        let mut arena = self.machine.memory.clone();
+        for ob in &self.program.image.obs {
+            arena[Extent { length: START_INFO_BYTES, ..ob.stack }.range()].fill(0);
+        }
+        arena[HELPER_CELLS.range()].fill(0);
+ let memory = &arena[REGISTER_HOMES.end() as usize..];
         image::seal(
             SNAPSHOT_MAGIC,
             &(self.program.checksum, memory, &self.machine.state, &self.cycle),

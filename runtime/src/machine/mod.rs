@@ -74,6 +74,7 @@ pub(crate) struct State {
     pub epoch: Moment,
     pub restarted_at: Micros,
     pub scan: u64,
+    #[serde(skip)]
     pub run: ObRun,
     pub last_startup: StartInfo,
     pub timers: timers::Timers,
@@ -88,7 +89,7 @@ pub(crate) struct State {
 }
 
 /// One run of one OB.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct ObRun {
     pub ob: u16,
     pub priority: u8,

@@ -124,6 +124,7 @@ pub(crate) struct Schedule {
     /// One for each of OB 10 to OB 47.
     interrupts: Vec<Interrupt>,
     /// When the first of them is due, or 0 if that is not known.
+    #[serde(skip)]
     quiet_until: Micros,
     /// A bit for each OB that SFC 39 has disabled.
     pub disabled: u128,

@@ -56,6 +56,7 @@ pub(crate) struct Timers {
     /// The number of each that runs, and the clock at which it expires.
     running: Vec<(u32, Micros)>,
     /// Before this none expires, and no count changes that code reads.
+    #[serde(skip)]
     pub next_change: Micros,
 }
 
