@@ -1,12 +1,13 @@
 """run.py [PART...]: the benchmarks of docs/performance.md, each as a ratio from one run.
 
-The parts are plants, kernels, day, tests, compile, growth, projects, serve and python; by default all.
+`PARTS` at the end names the parts; by default it runs all.
 It needs `cargo build --release`, gcc, and the plant programs in ../shared. `plants` runs awlsim's
 Cython build in the Python that AWLSIM_PYTHON names, and `python` needs the stlc package.
 """
 
 import json
 import os
+import random
 import re
 import socket
 import statistics
@@ -28,7 +29,11 @@ BENCH = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("STLC_BUILD", BENCH.parent / "target/release"))
 STLC = BUILD / "stlc"
 SHARED = BENCH.parents[1] / "shared"
-LARGEST = SHARED / "plants/acme-006"
+# A fused multiply-add rounds only once, and so would give other REALs than a PLC does.
+GCC_OPTIONS = ["-O2", "-march=native", "-ffp-contract=off", f"-I{BENCH.parent / 'capi'}"]
+PLANTS = [SHARED / f"plants/acme-00{number}" for number in (1, 3, 5, 6)]
+LARGEST = PLANTS[-1]
+SCANS_IN_A_DAY = 8_640_000
 
 
 def output(*command: str | Path, **options: Any) -> str:
@@ -70,12 +75,10 @@ def plant_round(plant: Path) -> list[float]:
 
 
 def plants(_: Path) -> None:
-    for name in ["acme-001", "acme-003", "acme-005", "acme-006"]:
-        theirs, native, bytecode, *ratios, first = medians(
-            partial(plant_round, SHARED / "plants" / name)
-        )
+    for plant in PLANTS:
+        theirs, native, bytecode, *ratios, first = medians(partial(plant_round, plant), rounds=5)
         print(
-            f"{name}: awlsim {theirs / 1e3:.0f} us; native {native:.0f} ns, {ratios[0]:.0f}x; "
+            f"{plant.name}: awlsim {theirs / 1e3:.0f} us; native {native:.0f} ns, {ratios[0]:.0f}x; "
             f"bytecode {bytecode / 1e3:.1f} us, {ratios[1]:.0f}x; first scan after {first:.0f} ms"
         )
 
@@ -96,44 +99,103 @@ def expand(template: str) -> str:
     )
 
 
+def kernel_round(program: Path, scans: int) -> list[float]:
+    return with_ratio(*map(float, output(program, str(scans)).split()))
+
+
 def kernels(folder: Path) -> None:
-    ratios = []
+    ratios: dict[int, list[float]] = {32: [], 1: []}
     for source in sorted((BENCH / "kernels").glob("*.awl")):
         (folder / source.name).write_text(expand(source.read_text()))
         output(STLC, "build", source.name, "-o", "plant.o", "--header", "plant.h", cwd=folder)
         files = [source.with_name("driver.c"), source.with_suffix(".c"), BUILD / "libstlcrt.a"]
-        output(
-            "gcc", "-O2", "-I.", "-I", BENCH.parent / "capi", "plant.o", *files, "-lm", cwd=folder
+        output("gcc", *GCC_OPTIONS, "-I.", "plant.o", *files, "-lm", cwd=folder)
+        for scans, column in ratios.items():
+            ours, theirs, ratio = medians(partial(kernel_round, folder / "a.out", scans), rounds=5)
+            column.append(ratio)
+            print(
+                f"{source.stem}, new inputs every {scans} scans: "
+                f"stlc {ours:.0f} ns, gcc {theirs:.0f} ns, {ratio:.2f}"
+            )
+    for scans, column in ratios.items():
+        mean = statistics.geometric_mean(column)
+        print(f"kernels, new inputs every {scans} scans: geometric mean {mean:.2f}")
+
+
+def write_quiet_inputs(plant: Path, path: Path, days: int) -> None:
+    """One input bit changes every ten seconds."""
+    words = (plant / "inputs.csv").read_text().split("\n", 1)[0].split(",")[1:]
+    values, chance = [0] * len(words), random.Random(1)
+    with path.open("w") as file:
+        print("cycle", *words, sep=",", file=file)
+        for scan in range(0, days * SCANS_IN_A_DAY, 1_000):
+            column = chance.randrange(len(words))
+            values[column] ^= 1 << chance.randrange(32)
+            commas = "," * (column + 1)
+            print(f"{scan}{commas}DW#16#{values[column]:X}", file=file)
+
+
+def skipping_round(command: list[str | Path], dump: Path | None = None) -> list[float]:
+    """Seconds with --every-scan and without, and their ratio. Both must leave the same dump."""
+    every, _ = cost(STLC, *command, "--every-scan")
+    expected = dump and dump.read_bytes()
+    skipping, _ = cost(STLC, *command)
+    if dump and dump.read_bytes() != expected:
+        sys.exit(f"skipping has changed the memory: {command}")
+    return with_ratio(every, skipping)
+
+
+def idle(folder: Path) -> None:
+    inputs, dump = folder / "quiet.csv", folder / "state.json"
+    for plant in PLANTS:
+        write_quiet_inputs(plant, inputs, days=1)
+        day: list[str | Path] = ["run", plant, "--for", "24h", "--inputs", inputs]
+        every, skipping, ratio = medians(
+            partial(skipping_round, [*day, "--dump-state", dump], dump), rounds=3
         )
-        ours, theirs, ratio = medians(
-            lambda: with_ratio(*map(float, output(folder / "a.out").split()))
+        print(f"a day of {plant.name}: {every:.2f} s, skipping {skipping:.3f} s, {ratio:.0f}x")
+    _, day_memory = cost(STLC, *day)
+    write_quiet_inputs(LARGEST, inputs, days=365)
+    seconds, memory = cost(STLC, "run", LARGEST, "--for", "8760h", "--inputs", inputs)
+    print(f"a year of {LARGEST.name}: {seconds:.0f} s, {memory:.0f} MB; a day {day_memory:.0f} MB")
+    every, skipping, ratio = medians(partial(skipping_round, ["test", BENCH / "cure"]), rounds=3)
+    print(f"8 h on a TON: {every:.2f} s, skipping {skipping:.3f} s, {ratio:.0f}x")
+
+
+def busy_round(program: Path) -> list[float]:
+    scans = 4_000_000
+    every, skipping, _ = skipping_round(["run", program, "--cycles", str(scans)])
+    figures = json.loads(output(STLC, "bench", program, "--json", "--cycles", str(scans)))
+    return [skipping / every, every * 1e9 / scans / figures["scan_ns"]["mean"]]
+
+
+def busy(folder: Path) -> None:
+    """The largest plant, with a count of its scans that keeps it from ever being idle."""
+    source = next(LARGEST.glob("*.awl")).read_text(encoding="latin-1")
+    end = source.index("END_ORGANIZATION_BLOCK", source.index("ORGANIZATION_BLOCK OB 1\n"))
+    counting = source[:end] + "L MD 4000; + L#1; T MD 4000;\n" + source[end:]
+    (folder / "busy.awl").write_text(counting, encoding="latin-1")
+    default, every = medians(partial(busy_round, folder / "busy.awl"), rounds=5)
+    print(f"never idle: {default:.2f} of --every-scan, which takes {every:.2f} of bench's mean")
+
+
+def overhead_round(plant: Path, scans: int) -> list[float]:
+    started = time.perf_counter()
+    mean = bench(plant, "--cycles", str(scans))["scan_ns"]["mean"]
+    return [(time.perf_counter() - started) * 1e9 / (mean * scans)]
+
+
+def overhead(_: Path) -> None:
+    for plant in PLANTS:
+        [usual], [long] = (
+            medians(partial(overhead_round, plant, scans), rounds=3) for scans in (10**5, 10**6)
         )
-        ratios.append(ratio)
-        print(f"{source.stem}: stlc {ours:.0f} ns, gcc -O2 {theirs:.0f} ns, {ratio:.2f}")
-    print(f"kernels: geometric mean {statistics.geometric_mean(ratios):.2f}")
-
-
-def day(folder: Path) -> None:
-    header, *rows = (LARGEST / "inputs.csv").read_text().splitlines()
-    cells = [row.split(",", 1) for row in rows]
-    period, scans = int(cells[-1][0]) + 1, 8_640_000
-    with (folder / "day.csv").open("w") as file:
-        print(header, file=file)
-        for start in range(0, scans, period):
-            file.writelines(f"{start + int(cycle)},{rest}\n" for cycle, rest in cells)
-
-    def measure() -> list[float]:
-        seconds, _ = cost(STLC, "run", LARGEST, "--for", "24h", "--inputs", folder / "day.csv")
-        return with_ratio(
-            seconds * 1e9 / scans, bench(LARGEST, "--cycles", "4000000")["scan_ns"]["mean"]
-        )
-
-    scan, mean, ratio = medians(measure, rounds=3)
-    print(f"a day: {scan * scans / 1e9:.1f} s, {ratio:.2f} of bench's mean of {mean:.0f} ns")
+        print(f"bench on {plant.name}: {usual:.1f}x its 100,000 scans, {long:.1f}x a million")
 
 
 def test_round(file: Path, length: list[str]) -> list[float]:
-    return with_ratio(cost(STLC, "test", LARGEST, file)[0], cost(STLC, "run", LARGEST, *length)[0])
+    tested, _ = cost(STLC, "test", LARGEST, file, "--every-scan")
+    return with_ratio(tested, cost(STLC, "run", LARGEST, *length, "--every-scan")[0])
 
 
 def tests(folder: Path) -> None:
@@ -296,7 +358,9 @@ def projects(scratch: Path) -> None:
 PARTS: dict[str, Callable[[Path], None]] = {
     "plants": plants,
     "kernels": kernels,
-    "day": day,
+    "idle": idle,
+    "busy": busy,
+    "overhead": overhead,
     "tests": tests,
     "compile": compile_times,
     "growth": growth,

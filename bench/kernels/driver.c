@@ -1,4 +1,5 @@
-/* Runs one kernel as STL and as C on the same inputs, checks that they agree, and prints each one's ns for a scan. */
+/* Runs one kernel as STL and as C on the same inputs, checks that they agree, and prints each one's ns for a scan.
+   The argument says for how many scans the inputs stay the same. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -6,11 +7,12 @@
 #include "kernel.h"
 #include "plant.h"
 
-enum { PATTERNS = 256, SCANS_PER_PATTERN = 32, ROUNDS = 31 };
+enum { PATTERNS = 256, ROUNDS = 31 };
 
 uint8_t inputs[IO_BYTES], outputs[IO_BYTES], flags[IO_BYTES], db[DB_BYTES];
 uint8_t patterns[PATTERNS][IO_BYTES], output_terminals[IO_BYTES];
 uint32_t now_ms;
+static int scans_per_pattern;
 
 static double now_ns(void) {
     struct timespec time;
@@ -20,12 +22,12 @@ static double now_ns(void) {
 
 static void run_stl(StlcCpu *cpu, const uint8_t *pattern) {
     stlc_write(cpu, (StlcTag){STLC_INPUT_TERMINALS, 0, 0, 0, 8 * IO_BYTES}, pattern);
-    for (int n = 0; n < SCANS_PER_PATTERN; n++)
+    for (int n = 0; n < scans_per_pattern; n++)
         if (stlc_scan(cpu) != STLC_OK) exit(3);
 }
 
 static void run_c(const uint8_t *pattern) {
-    for (int n = 0; n < SCANS_PER_PATTERN; n++, now_ms += 10) {
+    for (int n = 0; n < scans_per_pattern; n++, now_ms += 10) {
         memcpy(inputs, pattern, IO_BYTES);
         scan();
         memcpy(output_terminals, outputs, IO_BYTES);
@@ -37,7 +39,8 @@ static bool agrees(StlcCpu *cpu, uint16_t area, const uint8_t *own, uint32_t len
     return stlc_read(cpu, (StlcTag){area, 1, 0, 0, 8 * length}, other) == STLC_OK && !memcmp(own, other, length);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
+    if (count != 2 || (scans_per_pattern = atoi(arguments[1])) < 1) return 2;
     StlcCpu *cpu = stlc_cpu_create(stlc_program(), 10000);
     StlcTag whole = {0};
     stlc_restart(cpu, true);
@@ -62,5 +65,5 @@ int main(void) {
         if (middle - start < best_stl) best_stl = middle - start;
         if (end - middle < best_c) best_c = end - middle;
     }
-    printf("%f %f\n", best_stl / (PATTERNS * SCANS_PER_PATTERN), best_c / (PATTERNS * SCANS_PER_PATTERN));
+    printf("%f %f\n", best_stl / (PATTERNS * scans_per_pattern), best_c / (PATTERNS * scans_per_pattern));
 }

@@ -98,16 +98,17 @@ fn emit_code(
             .map(|&unit| lower::lower(unit, program, &plan, options))
             .collect::<Vec<_>>()
     };
+    let optimized = || {
+        let (mut functions, summaries) = pipeline::optimize(program, &plan, options);
+        pipeline::add_memos(&mut functions, &summaries, &plan, options);
+        (functions, summaries)
+    };
     Ok(match stage {
         Stage::Ir => print(lowered().iter().collect(), &plan, |_, _, _| None),
         Stage::Liveness => liveness(&lowered(), &plan),
-        Stage::Opt => print(
-            pipeline::optimize(program, &plan, options).0.iter().collect(),
-            &plan,
-            |_, _, _| None,
-        ),
+        Stage::Opt => print(optimized().0.iter().collect(), &plan, |_, _, _| None),
         Stage::Regalloc => {
-            let (functions, summaries) = pipeline::optimize(program, &plan, options);
+            let (functions, summaries) = optimized();
             let allocated = pipeline::allocate(functions, &summaries, options);
             print(
                 allocated.iter().map(|own| &own.function).collect(),

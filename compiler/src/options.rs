@@ -23,6 +23,8 @@ pub struct Options {
     pub inline_budget: usize,
     /// The number of instructions at which native code is cut into separately compiled pieces.
     pub piece_size: usize,
+    /// For tests: a memo for each stretch that can have one, whether that pays or not.
+    pub has_memos_everywhere: bool,
     pub has_four_accus: bool,
     /// Settles `SE` where the file itself does not.
     pub mnemonics: Option<Language>,
@@ -100,6 +102,7 @@ impl Default for Options {
             registers: None,
             inline_budget: 24_000,
             piece_size: 3_000,
+            has_memos_everywhere: false,
             has_four_accus: false,
             mnemonics: None,
             test_instructions: false,

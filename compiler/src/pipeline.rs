@@ -57,7 +57,7 @@ pub(crate) fn finish(
     plan: &Plan,
     options: &Options,
 ) -> (Vec<Allocated>, Image) {
-    let (functions, summaries) = optimize(program, plan, options);
+    let (mut functions, summaries) = optimize(program, plan, options);
     let start_info_read = |function: &Function| match function.kind {
         FunctionKind::Ob { .. } if options.optimize => {
             FrameLiveness::analyse(function).start_info_read()
@@ -66,6 +66,7 @@ pub(crate) fn finish(
     };
     let start_info_read: Vec<u32> = functions.par_iter().map(start_info_read).collect();
     let accesses = accesses::survey(&functions, plan);
+    add_memos(&mut functions, &summaries, plan, options);
     let mut functions = allocate(functions, &summaries, options);
     let image =
         codegen::image::build(&mut functions, &start_info_read, program, plan, project, options);
@@ -84,7 +85,7 @@ pub(crate) fn optimize(
         id: FunctionId(index as u32),
         memory: &plan.memory,
         summaries,
-        prefers_selects: options.target != Target::Bytecode,
+        is_native: options.target != Target::Bytecode,
         verify: options.verify,
     };
     let lowered = plan.units.par_iter().with_max_len(1).enumerate().map(|(index, &unit)| {
@@ -109,6 +110,27 @@ pub(crate) fn optimize(
         );
     });
     (functions, summaries)
+}
+
+/// A build that looks at each statement must run each.
+pub(crate) fn add_memos(
+    functions: &mut [Function],
+    summaries: &[Summary],
+    plan: &Plan,
+    options: &Options,
+) {
+    if !options.optimize || options.counts || options.traces || options.marks {
+        return;
+    }
+    let mut memos = opt::memos::Memos {
+        summaries: Summaries::Each(summaries),
+        room: plan.memory.layout.memos,
+        count: options.counts_in_all.then_some(plan.memory.layout.counts.start),
+        are_everywhere: options.has_memos_everywhere,
+    };
+    for (index, function) in (0..).zip(functions) {
+        opt::memos::add(function, FunctionId(index), &mut memos);
+    }
 }
 
 pub(crate) fn allocate(

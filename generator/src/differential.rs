@@ -9,7 +9,7 @@ use stlc_runtime::{Cpu, CpuConfig, Halt, Mode, Program, Restart, SurvivedErrors,
 
 use crate::{AREA_BYTES, Dialect};
 
-const SCANS: usize = 12;
+const SCANS: usize = 20;
 
 /// All that can be seen of a CPU after a scan.
 #[derive(Debug, PartialEq)]
@@ -29,7 +29,12 @@ pub struct Tally {
 }
 
 fn candidates(reference: &Options, rng: &mut Rng) -> Vec<(&'static str, Options)> {
-    let optimised = Options { optimize: true, target: Target::Host, ..reference.clone() };
+    let optimised = Options {
+        optimize: true,
+        target: Target::Host,
+        has_memos_everywhere: rng.bool(),
+        ..reference.clone()
+    };
     let inline_budget = rng.choice([0, 0, 40, 200, 400]).unwrap_or(0);
     let baseline = match (std::env::consts::ARCH, std::env::consts::OS) {
         ("x86_64", "linux") => Target::Named("x86_64-unknown-linux-gnu".to_owned()),
@@ -144,7 +149,9 @@ fn run(built: &[u8], seed: u64) -> Result<Vec<Observation>, String> {
         let inputs: Vec<u8> = (0..AREA_BYTES)
             .map(|_| rng.choice([0, 0xFF, 0x80, 1]).filter(|_| rng.bool()).unwrap_or(rng.u8(..)))
             .collect();
-        cpu.write_bytes(Address::new(Area::Peripheral, Offset(0), Width::Byte), &inputs);
+        // Memos need scans in which little changes.
+        let changed = rng.choice([inputs.len(), inputs.len(), 1, 0, 0]).unwrap_or(0);
+        cpu.write_bytes(Address::new(Area::Peripheral, Offset(0), Width::Byte), &inputs[..changed]);
         let started = if cpu.mode() == Mode::Stop { cpu.restart(Restart::Warm) } else { Ok(()) };
         Observation::of(started.and_then(|()| cpu.scan()).err(), &cpu)
     });

@@ -7,6 +7,7 @@ pub mod plant;
 pub mod skipping;
 mod statements;
 mod waiting;
+mod walks;
 
 use std::fmt::Write;
 
@@ -70,7 +71,8 @@ pub fn program(seed: u64, dialect: Dialect) -> String {
         kind: Kind::Ob,
         number: 0,
         labels: 0,
- edges: 0, has_error_obs,
+        edges: 0,
+        has_error_obs,
         calm,
     };
     generator.data_blocks();
@@ -195,10 +197,10 @@ impl Generator {
         let length =
             if (kind, number) == (Kind::Ob, 1) { self.rng.u32(5..40) } else { self.rng.u32(0..14) };
         match self.dialect {
- Dialect::Waiting if kind == Kind::Ob => self.waiting_networks(length / 5),
- Dialect::Waiting | Dialect::Brief => self.sequence(length / 3, 3),
- Dialect::Whole | Dialect::Peer => self.sequence(length, 3),
-}
+            Dialect::Waiting if kind == Kind::Ob => self.waiting_networks(length / 5),
+            Dialect::Waiting | Dialect::Brief => self.sequence(length / 3, 3),
+            Dialect::Whole | Dialect::Peer => self.sequence(length, 3),
+        }
         self.epilogue();
         _ = writeln!(self.text, "END_{keyword}");
     }

@@ -10,9 +10,7 @@ use stlc_harness::runner::{self, Inputs, Length, Onlooker, RunError};
 use stlc_runtime::abi::Sizes;
 use stlc_runtime::data::{Address, Area, Micros, Offset, Value, Width};
 use stlc_runtime::settings::{Edge, InterruptConfig};
-use stlc_runtime::{
-    Cpu, CpuConfig, Event, Interest, Mode, Program, Repeat, Restart, Tag,
-};
+use stlc_runtime::{Cpu, CpuConfig, Event, Interest, Mode, Program, Repeat, Restart, Tag};
 
 use crate::Dialect;
 use crate::waiting::{CLOCK_BYTE, RESULT_BYTES, RESULTS};
@@ -139,7 +137,7 @@ fn build(source: &str, target: Target, rng: &mut Rng) -> Result<Program, String>
         flags: 256,
         peripherals: 66,
         local: 1_024,
- timers: 8,
+        timers: 8,
         counters: 8,
         watchdog: 300,
         ..Sizes::default()
@@ -148,6 +146,7 @@ fn build(source: &str, target: Target, rng: &mut Rng) -> Result<Program, String>
         target,
         optimize: rng.u32(..16) != 0,
         counts: rng.u32(..4) == 0,
+        has_memos_everywhere: rng.bool(),
         sizes,
         verify: false,
         ..Options::default()

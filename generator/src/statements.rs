@@ -16,6 +16,7 @@ impl Generator {
                 13 => self.observe(),
                 14 => self.system_call(),
                 15..=17 => self.forward_jump(depth - 1),
+                18 if self.is_whole() && self.rng.bool() => self.walk(depth - 1),
                 18 => self.repetition(depth - 1),
                 19 => self.zone_or_list(depth - 1),
                 _ => self.call(),

@@ -149,7 +149,8 @@ impl Generator {
             3 => format!("L LB {byte}; T {place}"),
             4 => format!("L LW 6; T {place}"),
             _ => "CALL SFC 4 (NR := B#16#0, RET_VAL := #tw, CQ := #tb, CV := MW116)".to_owned(),
-        }; self.lines(&text);
+        };
+        self.lines(&text);
     }
 
     fn use_of_a_time(&mut self) {

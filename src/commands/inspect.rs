@@ -132,6 +132,9 @@ fn line(instruction: &Instruction) -> String {
         }
         Instruction::Load { to, place } => format!("c{to} = {}", memory(place)),
         Instruction::Store { place, value } => format!("{} = {}", memory(place), text(value)),
+        Instruction::Bulk { op, to, chunks } => {
+            format!("c{to} = {op:?} {:?}, {}", chunks.addresses, chunks.copy)
+        }
         Instruction::Jump { target } => format!("jump {target}"),
         Instruction::JumpIf { condition, target } => {
             format!("jump {target} if {}", text(condition))

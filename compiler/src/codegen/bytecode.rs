@@ -1,14 +1,18 @@
 //! Allocated quadruples as the runtime's bytecode.
 
-use stlc_runtime::abi::{Format, HELPER_CELLS};
+use stlc_runtime::abi::{Chunks, Format, HELPER_CELLS};
 use stlc_runtime::bytecode::{Cell, Function, Instruction, Place, Source, Target};
 
 use crate::ir::{Access, BlockId, Op, Operand, Quad, Terminator};
 use crate::regalloc::{Allocated, Location};
 
 pub fn translate(allocated: &Allocated) -> Function {
-    let mut writer =
-        Writer { register_count: allocated.register_count, code: Vec::new(), to_patch: Vec::new() };
+    let mut writer = Writer {
+        chunks: &allocated.function.chunks,
+        register_count: allocated.register_count,
+        code: Vec::new(),
+        to_patch: Vec::new(),
+    };
     let mut starts = Vec::new();
     for (index, block) in allocated.function.blocks.iter().enumerate() {
         starts.push(writer.code.len() as Target);
@@ -33,14 +37,15 @@ pub fn translate(allocated: &Allocated) -> Function {
     }
 }
 
-struct Writer {
+struct Writer<'a> {
+    chunks: &'a [Chunks],
     register_count: u32,
     code: Vec<Instruction>,
     /// The instructions whose targets are still the numbers of blocks.
     to_patch: Vec<usize>,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn cell(&self, location: Location) -> Cell {
         match location {
             Location::Register(number) => number,
@@ -78,6 +83,9 @@ impl Writer {
             Op::Select => Instruction::Select { to, condition: a, if_true: b, if_false: c },
             Op::Load(access) => Instruction::Load { to, place: place(access) },
             Op::Store(access) => Instruction::Store { place: place(access), value: c },
+            Op::Bulk(op, list) => {
+                Instruction::Bulk { op, to, chunks: self.chunks[list as usize].clone() }
+            }
             Op::ExitIf(target) => {
                 return self.branch(Instruction::JumpIf { condition: a, target: target.0 });
             }

@@ -39,6 +39,7 @@ impl<'m> Builder<'m> {
             kind,
             blocks,
             sites: Vec::new(),
+            chunks: Vec::new(),
             variable_count: Variable::MACHINE_COUNT,
         };
         Self {

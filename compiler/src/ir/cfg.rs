@@ -47,6 +47,17 @@ impl<V> Function<V> {
         predecessors
     }
 
+    /// For each block, whether a jump from there or later goes to a block before it.
+    pub fn starts_within_loops(&self) -> Vec<bool> {
+        let mut earliest = usize::MAX;
+        let mut within = vec![false; self.blocks.len()];
+        for (index, block) in self.blocks.iter().enumerate().rev() {
+            earliest = block.successors().map(BlockId::index).fold(earliest, usize::min);
+            within[index] = earliest < index;
+        }
+        within
+    }
+
     /// Keeps these blocks, in this order. No edge may lead from them to another.
     pub fn keep_blocks(&mut self, order: impl IntoIterator<Item = BlockId>) {
         let mut numbers = vec![BlockId(u32::MAX); self.blocks.len()];

@@ -28,6 +28,7 @@ pub enum Region {
     /// The descriptors and the parameter lists.
     Tables,
     Homes,
+    Memos,
     Counts,
     /// The cell after the arena's end, which another thread reads.
     Mark,
@@ -37,7 +38,9 @@ impl Region {
     fn covers(self, other: Self) -> bool {
         use Region::*;
         match self {
-            Anywhere => !matches!(other, Timers | Counters | Tables | Homes | Counts | Mark),
+            Anywhere => {
+                !matches!(other, Timers | Counters | Tables | Homes | Memos | Counts | Mark)
+            }
             Parameter => matches!(other, Parameter | Inputs | Outputs | Flags | Local),
             Local => matches!(other, Local | Frame),
             _ => self == other,

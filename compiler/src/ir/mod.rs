@@ -16,7 +16,7 @@ pub mod print;
 mod variable;
 pub mod verify;
 
-use stlc_runtime::abi::{BinaryOp, UnaryOp};
+use stlc_runtime::abi::{BinaryOp, BulkOp, Chunks, UnaryOp};
 use stlc_runtime::image::Request;
 use stlc_runtime::ob;
 
@@ -90,6 +90,8 @@ pub enum Op {
     Load(Access),
     /// `base, bit number, value`
     Store(Access),
+    /// On one of its function's [`Function::chunks`]. Only a memo has these.
+    Bulk(BulkOp, u32),
     /// `condition`
     ExitIf(BlockId),
     /// `has failed, detail, detail`. A failure stops the CPU, or else goes on at `resume`.
@@ -122,7 +124,7 @@ pub enum Op {
 impl Op {
     pub fn operand_count(self) -> usize {
         match self {
-            Self::Read(_) | Self::Call { .. } | Self::Interrupt { .. } => 0,
+            Self::Read(_) | Self::Bulk(..) | Self::Call { .. } | Self::Interrupt { .. } => 0,
             Self::Write(_) | Self::Copy | Self::Unary(_) | Self::ExitIf(_) => 1,
             Self::Binary(_) | Self::Load(_) => 2,
             Self::Select | Self::Store(_) | Self::Check { .. } => 3,
@@ -139,6 +141,7 @@ impl Op {
                 | Self::Binary(_)
                 | Self::Select
                 | Self::Load(_)
+                | Self::Bulk(..)
                 | Self::Service { .. }
                 | Self::Helper { .. }
         )
@@ -171,9 +174,13 @@ impl Op {
         match self {
             Self::Service { effect, .. } => effect,
             Self::Helper { .. } => Effect::Timers,
-            Self::Call { .. } | Self::Interrupt { .. } => Effect::Everything,
+            Self::Bulk(..) | Self::Call { .. } | Self::Interrupt { .. } => Effect::Everything,
             _ => Effect::None,
         }
+    }
+
+    pub fn written_variable(self) -> Option<Variable> {
+        if let Self::Write(variable) = self { Some(variable) } else { None }
     }
 
     pub fn site_mut(&mut self) -> Option<&mut SiteId> {
@@ -244,6 +251,10 @@ impl<V> Default for Block<V> {
 }
 
 impl Block {
+    pub fn leading_to(target: BlockId) -> Self {
+        Self { terminator: Terminator::Jump(target), ..Self::default() }
+    }
+
     /// Appends a quadruple, and gives its result. One without a result gives zero.
     pub fn push(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let result = op.has_result().then_some(Temp(self.temp_count));
@@ -280,6 +291,7 @@ pub struct Function<V = Temp> {
     /// The first is the entry, and no jump leads there. Only loops jump to an earlier block.
     pub blocks: Vec<Block<V>>,
     pub sites: Vec<Site>,
+    pub chunks: Vec<Chunks>,
     pub variable_count: usize,
 }
 

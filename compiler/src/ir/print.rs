@@ -87,6 +87,10 @@ impl<V: Display + Copy> Printer<'_, V> {
             Op::Select => format!("{a} ? {b} : {c}"),
             Op::Load(access) => format!("load {}", self.place(access, a, b)),
             Op::Store(access) => format!("store {}, {c}", self.place(access, a, b)),
+            Op::Bulk(op, list) => {
+                let chunks = &self.function.chunks[list as usize];
+                format!("{op:?} {} chunks at {:#x}", chunks.addresses.len(), chunks.copy)
+            }
             Op::ExitIf(target) => format!("goto {target} if {a}"),
             Op::Check { site, resume } => {
                 format!(

@@ -80,6 +80,7 @@ mod tests {
             kind: FunctionKind::Called,
             blocks,
             sites: Vec::new(),
+            chunks: Vec::new(),
             variable_count: Variable::MACHINE_COUNT,
         })
     }

@@ -1,7 +1,7 @@
 //! What the start and reset instructions do to an S5 timer. That is rare, so each has one function.
 
 use stlc_runtime::abi::timer::{self, IS_FRESH, OUTPUT, OUTPUT_AT_EXPIRY, RUNNING, START_RLO};
-use stlc_runtime::abi::{Format, HELPER_CELLS, Layout, TOUCHED_TIMERS};
+use stlc_runtime::abi::{Format, HELPER_CELLS, LISTED_TIMERS, Layout, RECORDING, TOUCHED_TIMERS};
 use stlc_runtime::data::Width;
 
 use super::conversions::{decode_bcd, is_bad_bcd};
@@ -20,6 +20,7 @@ struct Timer<'b> {
 pub(super) fn lower<'b>(helper: Helper, builder: &'b Builder<'b>, layout: &Layout) {
     let timer =
         Timer { builder, number: cell(builder, HELPER_CELLS.start), first: layout.timers.start };
+    set_cell(builder, RECORDING.start, builder.value(0));
     match helper {
         Helper::StartTimer(kind) => {
             let [rlo, preset] = [4, 8].map(|distance| cell(builder, HELPER_CELLS.start + distance));
@@ -70,14 +71,17 @@ impl<'b> Timer<'b> {
     }
 
     fn tell_clock_if(&self, is_news: Value) {
-        for (distance, bound) in [(0, self.number + 1), (4, self.number ^ u32::MAX)] {
-            let known = cell(self.builder, TOUCHED_TIMERS.start + distance);
-            set_cell(
-                self.builder,
-                TOUCHED_TIMERS.start + distance,
-                (is_news & bound.above(known)).select(bound, known),
-            );
-        }
+        let count = cell(self.builder, TOUCHED_TIMERS.start);
+        let entry = (count & (LISTED_TIMERS - 1)) << 2;
+        let list = cell_at(TOUCHED_TIMERS.start + 4);
+        let zero = self.builder.value(0);
+        let listed = self.builder.load(list, entry, zero);
+        self.builder.store(list, entry, zero, is_news.select(self.number, listed));
+        set_cell(
+            self.builder,
+            TOUCHED_TIMERS.start,
+            count + (is_news & count.below(LISTED_TIMERS + 1)),
+        );
     }
 
     /// Its result is 1 if the preset is no BCD number, and then nothing else happens.

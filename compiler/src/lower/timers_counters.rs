@@ -103,11 +103,9 @@ impl<'b> Lowering<'b> {
             TimerKind::Pulse | TimerKind::OnDelay => {
                 let status =
                     self.fetch(self.part_of(cell, Offset::of_byte(timer::STATUS), Width::Byte));
-                let watched = rlo.select(
-                    u32::from(timer::START_RLO),
-                    u32::from(timer::START_RLO | timer::RUNNING | timer::OUTPUT),
-                );
-                (status & watched).differs_from(rlo << timer::START_RLO.ilog2())
+                let active = u32::from(timer::RUNNING | timer::OUTPUT);
+                let watched = active | u32::from(timer::START_RLO);
+                ((status | (rlo * active)) & watched).differs_from(rlo * watched)
             }
             _ => rlo ^ self.fetch(self.status_bit(cell, timer::START_RLO)),
         };

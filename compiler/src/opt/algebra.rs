@@ -206,10 +206,9 @@ impl Simplifier<'_> {
                 .map(|(value, _)| value)
         };
         let (op, a, constant) = match op {
-            Divide => {
-                let (factor, shift) = reciprocal(constant, self.bits(a).possible)?;
-                (ShiftRight, self.binary(Multiply, a, Constant(factor)), shift)
-            }
+            Divide => return self.quotient(a, constant),
+            Remainder => return self.remainder(a, constant),
+            Multiply if constant.is_power_of_two() => (ShiftLeft, a, constant.ilog2()),
             Subtract => (Add, a, constant.wrapping_neg()),
             Equal | NotEqual if self.bits(a).is_truth() && constant <= 1 => {
                 (Xor, a, constant ^ u32::from(op == Equal))
@@ -278,17 +277,6 @@ impl Simplifier<'_> {
     }
 }
 
-/// A factor and a shift that divide every number up to `greatest` exactly, within 31 bits.
-fn reciprocal(divisor: u32, greatest: u32) -> Option<(u32, u32)> {
-    let divisor = u64::try_from(divisor as i32).ok().filter(|&divisor| divisor > 0)?;
-    (0..32).find_map(|shift| {
-        let factor = (1u64 << shift).div_ceil(divisor);
-        let error = (factor * divisor - (1 << shift)) * u64::from(greatest);
-        (error >> shift == 0 && (factor * u64::from(greatest)) >> 31 == 0)
-            .then_some((factor as u32, shift))
-    })
-}
-
 /// The comparison that holds of the swapped operands exactly when this one does not hold.
 fn opposite(comparison: BinaryOp) -> Option<BinaryOp> {
     let pairs = [(Equal, NotEqual), (Less, LessOrEqual), (LessUnsigned, LessOrEqualUnsigned)];
@@ -297,19 +285,4 @@ fn opposite(comparison: BinaryOp) -> Option<BinaryOp> {
         .flat_map(|(a, b)| [(a, b), (b, a)])
         .find(|(own, _)| *own == comparison)
         .map(|(_, other)| other)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_reciprocal_divides_exactly() {
-        for (divisor, greatest) in
-            [(10, 0x3FF), (100, 0x3FF), (7, 0xFF), (8, 0xFFFF), (1_000, 0x3FFF)]
-        {
-            let (factor, shift) = super::reciprocal(divisor, greatest).unwrap();
-            assert!((0..=greatest).all(|number| (number * factor) >> shift == number / divisor));
-        }
-        assert_eq!(super::reciprocal(-2i32 as u32, 0xFF), None);
-        assert_eq!(super::reciprocal(2, u32::MAX), None);
-    }
 }

@@ -1,5 +1,7 @@
 //! Gives the bits of one byte a single read-modify-write, and drops a store that the same block overwrites.
 
+use std::collections::VecDeque;
+
 use stlc_runtime::abi::{BinaryOp, Format};
 
 use super::Context;
@@ -7,10 +9,12 @@ use crate::ir::{Access, Block, Function, Op, Operand, Quad, Region};
 
 /// A store waits for at most this many quadruples, since its value takes a register meanwhile.
 const LONGEST_WAIT: usize = 64;
+/// How many of the newest shifts and unions are used again.
+const REMEMBERED: usize = 6;
 
-pub fn run(function: &mut Function, _: Context) {
+pub fn run(function: &mut Function, context: Context) {
     for block in &mut function.blocks {
-        let followers = find_followers(&block.quads);
+        let followers = find_followers(&block.quads, context.is_native);
         if followers.iter().any(Option::is_some) {
             merge(block, &followers);
         }
@@ -27,7 +31,7 @@ fn as_store(quad: &Quad) -> Option<(Access, [Operand; 2])> {
 }
 
 /// For each store, a later one to the same place that it can wait for, because nothing in between can tell.
-fn find_followers(quads: &[Quad]) -> Vec<Option<usize>> {
+fn find_followers(quads: &[Quad], merges_bits: bool) -> Vec<Option<usize>> {
     let mut followers = vec![None; quads.len()];
     // Each with the position of the last store of its group.
     let mut waiting: Vec<(Access, [Operand; 2], usize)> = Vec::new();
@@ -55,6 +59,7 @@ fn find_followers(quads: &[Quad]) -> Vec<Option<usize>> {
         }
         waiting.retain(|(_, _, last)| !ended.contains(last));
         if let Some((access, address)) = as_store(quad)
+            .filter(|(access, _)| merges_bits || access.format != Format::BIT)
             .filter(|&(access, address)| !waiting.contains(&(access, address, position)))
         {
             waiting.push((access, address, position));
@@ -74,6 +79,8 @@ fn merge(block: &mut Block, followers: &[Option<usize>]) {
     }
     // For a store that others have waited for: the bits so far, and which they are.
     let mut gathered: Vec<Option<(Operand, u32)>> = vec![None; followers.len()];
+    // The same bits often go to two bytes: to an instance, and from there to the actuals.
+    let mut computed: VecDeque<((BinaryOp, Operand, Operand), Operand)> = VecDeque::new();
     for (position, quad) in std::mem::take(&mut block.quads).into_iter().enumerate() {
         let (access, [base, bit, value, _]) =
             match (quad.op, followers[position], gathered[position]) {
@@ -92,7 +99,15 @@ fn merge(block: &mut Block, followers: &[Option<usize>]) {
             }
             (kept, Operand::ZERO) => kept,
             (Operand::ZERO, kept) if op == Or => kept,
-            _ => block.push(Op::Binary(op), &[left, right]),
+            _ => match computed.iter().find(|(own, _)| *own == (op, left, right)) {
+                Some(&(_, known)) => known,
+                None => {
+                    let value = block.push(Op::Binary(op), &[left, right]);
+                    computed.truncate(REMEMBERED - 1);
+                    computed.push_front(((op, left, right), value));
+                    value
+                }
+            },
         };
         let own_mask = mask_of(&quad);
         let (mut bits, mut mask) = gathered[position].unwrap_or((Operand::ZERO, 0));

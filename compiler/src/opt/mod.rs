@@ -5,7 +5,10 @@ mod branches;
 mod copies;
 mod dead_code;
 mod dead_stores;
+mod division;
 mod known_memory;
+mod loops;
+pub mod memos;
 mod merge_stores;
 mod selects;
 mod simplify;
@@ -22,7 +25,7 @@ pub struct Context<'a> {
     pub memory: &'a MemoryMap,
     pub summaries: Summaries<'a>,
     /// The bytecode machine pays for each operation, and little for a branch.
-    pub prefers_selects: bool,
+    pub is_native: bool,
     pub verify: bool,
 }
 
@@ -34,6 +37,8 @@ const COPIES: Pass = ("copies", copies::run);
 const DEAD_CODE: Pass = ("dead code", dead_code::run);
 const DEAD_STORES: Pass = ("dead stores", dead_stores::run);
 const SELECTS: Pass = ("selects", selects::run);
+const LOOPS: Pass = ("loops", speed_up_loops);
+const ROTATION: Pass = ("rotation", loops::rotation::run);
 const MERGE_STORES: Pass = ("merge stores", merge_stores::run);
 
 /// What can be done without knowing the other functions. It removes most of what lowering wrote.
@@ -48,7 +53,21 @@ pub fn optimize_alone(function: &mut Function, context: Context) {
 /// The rest, once the summaries say what callers and callees read.
 pub fn optimize_in_program(function: &mut Function, context: Context) {
     run(&[DEAD_CODE, DEAD_STORES, BRANCHES, SELECTS, BRANCHES], function, context);
-    run(&[SIMPLIFY, DEAD_CODE, DEAD_STORES, MERGE_STORES, DEAD_CODE, BRANCHES], function, context);
+    run(
+        &[SIMPLIFY, DEAD_CODE, LOOPS, DEAD_STORES, MERGE_STORES, DEAD_CODE, BRANCHES],
+        function,
+        context,
+    );
+}
+
+fn speed_up_loops(function: &mut Function, context: Context) {
+    if loops::run(function, context) {
+        run(
+            &[DEAD_CODE, SIMPLIFY, DEAD_CODE, BRANCHES, SIMPLIFY, DEAD_CODE, ROTATION],
+            function,
+            context,
+        );
+    }
 }
 
 fn run(passes: &[Pass], function: &mut Function, context: Context) {

@@ -1,7 +1,7 @@
 //! Turns a jump round a few statements, as ladder exports have for each MOVE box, into selects.
 //! The blocks before and after it can then be joined, which keeps their TEMPs out of memory.
 
-use stlc_runtime::abi::BinaryOp::{Divide, Or, Remainder};
+use stlc_runtime::abi::BinaryOp::{Divide, Or, Remainder, Xor};
 use stlc_runtime::abi::UnaryOp;
 
 use super::Context;
@@ -12,7 +12,7 @@ use crate::ir::{Block, BlockId, Function, Op, Operand, Quad, Region, Terminator,
 const HIGHEST_COST: usize = 20;
 
 pub fn run(function: &mut Function, context: Context) {
-    if !context.prefers_selects {
+    if !context.is_native {
         return;
     }
     let predecessors = function.predecessors();
@@ -97,8 +97,10 @@ fn convert(block: &mut Block, start: usize, other_start: usize) {
             }
         };
         let new = quad.operands[operand];
-        let [if_left, if_not] = if position < other_start { [old, new] } else { [new, old] };
-        quad.operands[operand] = block.push(Op::Select, &[has_left, if_left, if_not]);
+        // With the old value last, a conditional move can work in its register.
+        let stays = Operand::Constant((position < other_start).into());
+        let takes_effect = block.push(Op::Binary(Xor), &[has_left, stays]);
+        quad.operands[operand] = block.push(Op::Select, &[takes_effect, new, old]);
         block.quads.push(quad);
     }
 }

@@ -1,7 +1,9 @@
 //! Lays out the arena.
 
 use rustc_hash::FxHashMap;
-use stlc_runtime::abi::{Descriptor, Extent, HELPER_CELLS, Layout, counter, timer};
+use stlc_runtime::abi::{
+    CHUNK_BYTES, Descriptor, Extent, Layout, START_INFO_BYTES, TOUCHED_TIMERS, counter, timer,
+};
 use stlc_runtime::data::{Area, Pointer};
 use stlc_runtime::{Count, ob};
 
@@ -12,6 +14,9 @@ use crate::sema::{Callee, Program};
 
 /// The room for the data blocks that a program creates.
 const POOL_BYTES: u32 = 1 << 20;
+/// The room for memos: for each statement, and in all.
+const MEMO_BYTES: u32 = 4;
+const MOST_MEMO_BYTES: u32 = 1 << 20;
 
 /// After a list's pointers come three cells for each parameter, if the callee has plain ones.
 #[derive(Debug, Clone, Copy)]
@@ -38,11 +43,18 @@ impl Allocator {
         self.0 = extent.end();
         extent
     }
+
+    /// The date in the start information changes with every run. It shares no chunk with a TEMP, for the memos' sake.
+    fn take_stack(&mut self, length: u32) -> Extent {
+        let start = (self.0 + START_INFO_BYTES).next_multiple_of(CHUNK_BYTES) - START_INFO_BYTES;
+        self.0 = start + length;
+        Extent { start, length }
+    }
 }
 
 pub(super) fn lay_out(plan: &mut Plan, program: &Program, graph: &CallGraph, options: &Options) {
     let sizes = options.sizes;
-    let mut arena = Allocator(HELPER_CELLS.end());
+    let mut arena = Allocator(TOUCHED_TIMERS.end());
     let mut layout = Layout {
         timers: arena.take(sizes.timers * timer::BYTES),
         counters: arena.take(sizes.counters * counter::BYTES),
@@ -59,8 +71,10 @@ pub(super) fn lay_out(plan: &mut Plan, program: &Program, graph: &CallGraph, opt
     let mut drivers_stack = None;
     for (block, number) in graph.obs(program) {
         plan.blocks[block].stack = match number {
-            ob::FIRST_DRIVER.. => *drivers_stack.get_or_insert_with(|| arena.take(sizes.local)),
-            _ => arena.take(sizes.local),
+            ob::FIRST_DRIVER.. => {
+                *drivers_stack.get_or_insert_with(|| arena.take_stack(sizes.local))
+            }
+            _ => arena.take_stack(sizes.local),
         };
     }
     layout.stacks.length = arena.0 - layout.stacks.start;
@@ -96,7 +110,13 @@ pub(super) fn lay_out(plan: &mut Plan, program: &Program, graph: &CallGraph, opt
         statements += block.statements.len() as u32;
     }
     let counts = if options.counts { statements } else { options.counts_in_all.into() };
+    arena.0 = arena.0.next_multiple_of(CHUNK_BYTES);
     layout.counts = arena.take(counts * Count::BYTES);
+    // Inlining can make many statements of one.
+    let most_statements =
+        statements.saturating_mul(16).min(statements + options.inline_budget as u32);
+    arena.0 = arena.0.next_multiple_of(CHUNK_BYTES);
+    layout.memos = arena.take((MEMO_BYTES * most_statements).min(MOST_MEMO_BYTES));
 
     plan.memory.can_create_data_blocks = can_create;
     plan.memory.can_delete_data_blocks = plan.calls_system_function(sfc::DELETE_DB);

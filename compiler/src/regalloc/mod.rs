@@ -58,8 +58,8 @@ impl Allocated {
         register_count: u32,
         live_registers: Vec<Vec<u32>>,
     ) -> Self {
-        let Function { name, kind, sites, variable_count, .. } = function;
-        let function = Function { name, kind, blocks, sites, variable_count };
+        let Function { name, kind, sites, chunks, variable_count, .. } = function;
+        let function = Function { name, kind, blocks, sites, chunks, variable_count };
         let locations = function.quads().flat_map(|quad| quad.used_values().chain(quad.result));
         let slots = locations.filter_map(|location| {
             if let Location::Slot(slot) = location { Some(slot + 1) } else { None }
@@ -162,6 +162,7 @@ mod tests {
             kind: FunctionKind::Called,
             blocks: vec![block],
             sites: Vec::new(),
+            chunks: Vec::new(),
             variable_count: Variable::MACHINE_COUNT,
         };
         let allocated = allocate(function, FunctionId(0), Summaries::SPELT_OUT, 8);

@@ -181,10 +181,12 @@ pub struct Layout {
     pub pool: Extent,
     /// A [`crate::Count`] for each statement, if the program was built to count.
     pub counts: Extent,
+    /// Where optimised code keeps earlier results. All zeros is as good as anything that it has put there.
+    pub memos: Extent,
 }
 
 impl Layout {
-    pub fn extents(&self) -> [Extent; 13] {
+    pub fn extents(&self) -> [Extent; 14] {
         [
             self.timers,
             self.counters,
@@ -199,11 +201,12 @@ impl Layout {
             self.data_blocks,
             self.pool,
             self.counts,
+            self.memos,
         ]
     }
 
     pub fn size(&self) -> u32 {
-        self.counts.end()
+        self.memos.end()
     }
 
     /// The areas that are the same for every block have a descriptor. The others get an empty one.

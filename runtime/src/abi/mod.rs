@@ -4,10 +4,12 @@
 //! [`Layout`]. Whatever the code cannot do alone it asks for through the function pointer at the
 //! start of the context, naming the site that asks. So an object file imports nothing.
 
+mod chunks;
 mod layout;
 mod ops;
 mod service;
 
+pub use chunks::{BulkOp, CHUNK_BYTES, Chunks};
 pub use layout::{Descriptor, Extent, Layout, SizeOutOfRange, Sizes, counter, timer};
 pub use ops::{BinaryOp, Format, UnaryOp};
 pub use service::{Check, MathFunction, Relation, Service};
@@ -33,11 +35,15 @@ pub const REGISTER_HOMES: Extent = Extent { start: 16, length: 32 * 4 };
 pub const USED_BYTES: Extent = Extent { start: 144, length: 8 * 4 };
 const _: () = assert!(REGISTER_HOMES.start + REGISTER_HOMES.length == USED_BYTES.start);
 
-/// Two cells that bound the timers which code has started or stopped: the highest number plus 1, and the
-/// lowest with its bits inverted. The clock sets both to 0.
-pub const TOUCHED_TIMERS: Extent = Extent { start: 176, length: 2 * 4 };
 /// A helper function's three arguments. The first then takes its result.
-pub const HELPER_CELLS: Extent = Extent { start: 184, length: 3 * 4 };
+pub const HELPER_CELLS: Extent = Extent { start: 176, length: 3 * 4 };
+/// Names the memo whose stretch of code is running. Whatever that code cannot answer for sets it to 0: a request,
+/// or a helper function.
+pub const RECORDING: Extent = Extent { start: 188, length: 4 };
+/// A cell that counts how often code has started or stopped a timer, and then their numbers, if there is room for
+/// all. The clock sets the count to 0.
+pub const TOUCHED_TIMERS: Extent = Extent { start: 192, length: (1 + LISTED_TIMERS) * 4 };
+pub const LISTED_TIMERS: u32 = 128;
 
 /// The bytes of local data that the CPU fills in before it starts an OB.
 pub const START_INFO_BYTES: u32 = 20;

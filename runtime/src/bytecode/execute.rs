@@ -25,6 +25,7 @@ impl Clone for Stack {
 /// Why [`run_in_arena`] needs more than the arena.
 enum Exit {
     Request(Step),
+    Bulk(Step),
     Call(u32),
     Return,
     CheckFuel,
@@ -71,6 +72,11 @@ impl Verified {
                     fuel.requests += 1;
                     cells[usize::from(step.to)] = machine
                         .request(step.constant, ARGUMENTS.map(|cell| cells[usize::from(cell)]))?;
+                }
+                Some(Exit::Bulk(step)) => {
+                    let (op, chunks) = &function.bulks[step.constant as usize];
+                    let answer = chunks.apply(*op, &mut machine.memory);
+                    cells[usize::from(step.to)] = answer.ok_or_else(|| machine.halt_damaged())?;
                 }
                 Some(Exit::Call(callee)) if depth < MAX_DEPTH && !fuel.is_exhausted(machine) => {
                     fuel.spent += 1;
@@ -168,6 +174,17 @@ fn perform(
         Action::StoreWord => *at(arena, address)? = (cells[to] as u16).to_be_bytes(),
         Action::StoreDWord => *at(arena, address)? = cells[to].to_be_bytes(),
         Action::StoreCell => *at(arena, address)? = cells[to].to_le_bytes(),
+        Action::Contact => combine(
+            step,
+            u32::from(*arena.get(constant as usize)?) >> (step.detail.bit % 8) & 1,
+            cells,
+        ),
+        Action::Gate => combine(step, cells[usize::from(constant as u16)], cells),
+        Action::Coil => Width::Bit.write(
+            at::<1>(arena, constant as usize)?,
+            u32::from(step.detail.bit % 8),
+            cells[to],
+        ),
         Action::JumpIf if a == 0 => {}
         Action::JumpUnless if a != 0 => {}
         Action::JumpIf | Action::JumpUnless => {
@@ -180,10 +197,20 @@ fn perform(
         }
         Action::Switch => *next += a.min(constant) as usize,
         Action::Request => return Some(Some(Exit::Request(*step))),
+        Action::Bulk => return Some(Some(Exit::Bulk(*step))),
         Action::Call => return Some(Some(Exit::Call(constant))),
         Action::Return => return Some(Some(Exit::Return)),
     }
     Some(None)
+}
+
+#[inline(always)]
+fn combine(step: &Step, operand: u32, cells: &mut Cells) {
+    let operand = operand ^ u32::from(step.detail.is_negated);
+    cells[usize::from(step.b)] = operand;
+    let other = cells[usize::from(step.a)];
+    cells[usize::from(step.to)] =
+        std::hint::select_unpredictable(step.detail.is_or, other | operand, other & operand);
 }
 
 fn at<const N: usize>(arena: &mut [u8], address: usize) -> Option<&mut [u8; N]> {

@@ -2,6 +2,7 @@
 
 mod execute;
 mod fuel;
+mod fusing;
 mod steps;
 mod tracking;
 mod verify;
@@ -13,7 +14,7 @@ pub(crate) use tracking::Trackable;
 pub(crate) use verify::{Verified, verify};
 
 use crate::LoadError;
-use crate::abi::{BinaryOp, Format, UnaryOp};
+use crate::abi::{BinaryOp, BulkOp, Chunks, Format, UnaryOp};
 use crate::image::{self, Image};
 
 pub const MAGIC: [u8; 4] = *b"\x7fSTB";
@@ -69,6 +70,11 @@ pub enum Instruction {
         place: Place,
         value: Source,
     },
+    Bulk {
+        op: BulkOp,
+        to: Cell,
+        chunks: Chunks,
+    },
     Jump {
         target: Target,
     },
@@ -97,6 +103,18 @@ pub enum Instruction {
         site: u32,
     },
     Return,
+}
+
+impl Instruction {
+    fn targets(&self) -> &[Target] {
+        match self {
+            Self::Jump { target }
+            | Self::JumpIf { target, .. }
+            | Self::JumpUnless { target, .. } => std::slice::from_ref(target),
+            Self::Switch { targets, .. } => targets,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

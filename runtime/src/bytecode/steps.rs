@@ -3,26 +3,30 @@
 //! A step's second operand is `cells[b] | constant`. One of the two is always 0, so the machine
 //! never asks which kind it has. An address is `cells[a] + constant` in the same way.
 
-use super::{Cell, Function, Instruction, Place, Source};
-use crate::abi::{BinaryOp, Format, UnaryOp};
+use std::collections::HashSet;
+
+use super::fusing::fuse;
+use super::{Cell, Function, Instruction, Place, Source, Target};
+use crate::abi::{BinaryOp, BulkOp, Chunks, Format, UnaryOp};
 use crate::data::Width;
 
 /// The cell that always holds 0.
-const ZERO: u16 = 0;
+pub(super) const ZERO: u16 = 0;
 /// After it come three cells for constants and for a request's arguments, and then the function's own.
 pub(super) const ARGUMENTS: [u16; 3] = [1, 2, 3];
-const SPARE: u16 = 4;
+pub(super) const SPARE: u16 = 4;
 pub(super) const RESERVED_CELLS: u32 = 5;
 
 /// Calls a macro with the commonest pairs of actions, which run with one dispatch between them.
 macro_rules! with_pairs {
     ($macro:ident) => {
         $macro! {
-            ShiftOr: ShiftLeft Or, XorAnd: Xor And, XorOr: Xor Or, XorJump: Xor JumpIf, AndAnd: And And,
-            AndOr: And Or, OrAnd: Or And, OrOr: Or Or, BitBit: LoadBit LoadBit, BitXor: LoadBit Xor,
-            BitAnd: LoadBit And, BitOr: LoadBit Or, BitJump: LoadBit JumpIf, WordInt: LoadWord SignExtendWord,
-            WordWord: LoadWord StoreWord, ByteAnd: LoadByte And, OrByte: Or StoreByte, AndBit: And StoreBit,
-            OrBit: Or StoreBit, MoveMove: Move Move, MoveWord: Move StoreWord, MoveCell: Move StoreCell,
+            ContactContact: Contact Contact, ContactGate: Contact Gate, ContactCoil: Contact Coil,
+            GateContact: Gate Contact, GateGate: Gate Gate, GateCoil: Gate Coil,
+            CoilContact: Coil Contact, CoilGate: Coil Gate, CoilCoil: Coil Coil,
+            ContactJump: Contact JumpIf, GateJump: Gate JumpIf, WordInt: LoadWord SignExtendWord,
+            WordWord: LoadWord StoreWord, MoveMove: Move Move, MoveWord: Move StoreWord,
+            MoveBit: Move StoreBit, MoveCell: Move StoreCell, StoreContact: StoreWord Contact,
             BinaryAdd: Binary Add, BinaryJump: Binary JumpUnless, EqualJump: NotEqual JumpUnless
         }
     };
@@ -78,6 +82,14 @@ pub(super) enum Action {
     StoreWord,
     StoreDWord,
     StoreCell,
+    /// Puts the bit at `constant`, perhaps negated, in the cell `b`. Its `And` or `Or` with `a` goes to `to`.
+    Contact,
+    /// The same with the cell `constant` in place of that bit.
+    Gate,
+    /// `StoreBit` at a fixed place.
+    Coil,
+    /// `constant` is an index into the function's list of these.
+    Bulk,
     JumpIf,
     JumpUnless,
     /// Skips as many of the `constant` jumps that follow as its index says.
@@ -103,14 +115,22 @@ pub(super) struct Step {
 pub(super) struct Detail {
     /// Added to `cells[b]`.
     pub bit: u8,
+    pub is_negated: bool,
+    pub is_or: bool,
     pub unary: UnaryOp,
     pub binary: BinaryOp,
 }
 
-const NOTHING: Step = Step {
+pub(super) const NOTHING: Step = Step {
     action: Action::Move,
     dispatch: Dispatch::One(Action::Move),
-    detail: Detail { bit: 0, unary: UnaryOp::Floor, binary: BinaryOp::Add },
+    detail: Detail {
+        bit: 0,
+        is_negated: false,
+        is_or: false,
+        unary: UnaryOp::Floor,
+        binary: BinaryOp::Add,
+    },
     to: SPARE,
     a: ZERO,
     b: ZERO,
@@ -121,9 +141,10 @@ const NOTHING: Step = Step {
 pub(super) struct Steps {
     pub cells: usize,
     pub steps: Vec<Step>,
+    pub bulks: Vec<(BulkOp, Chunks)>,
 }
 
-fn own(cell: Cell) -> u16 {
+pub(super) fn own(cell: Cell) -> u16 {
     (cell + RESERVED_CELLS) as u16
 }
 
@@ -135,20 +156,38 @@ fn split(source: Source) -> (u16, u32) {
 }
 
 impl Steps {
-    pub fn of(function: &Function) -> Self {
-        let mut steps =
-            Self { cells: (function.cells + RESERVED_CELLS) as usize, steps: Vec::new() };
+    /// The reference runs without fused steps and pairs.
+    pub fn of(function: &Function, fuses: bool) -> Self {
+        let mut steps = Self {
+            cells: (function.cells + RESERVED_CELLS) as usize,
+            steps: Vec::new(),
+            bulks: Vec::new(),
+        };
         let (mut starts, mut jumps) = (Vec::new(), Vec::new());
-        for instruction in &function.code {
+        let targets: HashSet<Target> =
+            function.code.iter().flat_map(Instruction::targets).copied().collect();
+        while let [instruction, rest @ ..] = &function.code[starts.len()..] {
+            let first = starts.len();
+            let unbroken = (1..=rest.len().min(2))
+                .take_while(|n| !targets.contains(&((first + n) as Target)))
+                .count();
             starts.push(steps.steps.len() as u32);
-            steps.add(instruction, &mut jumps);
+            match fuse(&function.code[first..=first + unbroken]).filter(|_| fuses) {
+                Some((step, length)) => {
+                    steps.steps.push(step);
+                    starts.resize(first + length, 0);
+                }
+                None => steps.add(instruction, &mut jumps),
+            }
         }
         for (step, target) in jumps {
             steps.steps[step].constant = starts.get(target as usize).copied().unwrap_or_default();
         }
         let mut following = Action::Return;
         for step in steps.steps.iter_mut().rev() {
-            step.dispatch = pair(step.action, std::mem::replace(&mut following, step.action));
+            step.dispatch =
+                if fuses { pair(step.action, following) } else { Dispatch::One(step.action) };
+            following = step.action;
         }
         steps
     }
@@ -237,6 +276,11 @@ impl Steps {
             Instruction::Store { place, value } => {
                 let value = self.cell(value, SPARE);
                 self.access([StoreBit, StoreByte, StoreWord, StoreDWord, StoreCell], value, place);
+            }
+            Instruction::Bulk { op, to, ref chunks } => {
+                let constant = self.bulks.len() as u32;
+                self.bulks.push((op, chunks.clone()));
+                self.steps.push(Step { action: Bulk, to: own(to), constant, ..NOTHING });
             }
             Instruction::Jump { target } => jumps.push((self.jump(JumpUnless, always), target)),
             Instruction::JumpIf { condition, target } => {

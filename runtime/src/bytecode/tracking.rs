@@ -2,6 +2,7 @@
 
 use super::fuel::{Fuel, MAX_DEPTH};
 use super::{Function, Instruction, Place, Source, decode, verify};
+use crate::abi::BulkOp;
 use crate::idle::{Location, Tracked};
 use crate::image::Image;
 use crate::machine::{Halted, Machine};
@@ -96,6 +97,13 @@ impl Trackable {
                     frame.0[to as usize] = frame.load(place, machine)?
                 }
                 Instruction::Store { place, value } => frame.store(place, value, machine)?,
+                // A memo must not hide its stretch from the ledger.
+                Instruction::Bulk { op: BulkOp::Differs, to, .. } => {
+                    frame.0[to as usize] = Tracked::steady(1)
+                }
+                Instruction::Bulk { op, ref chunks, .. } => {
+                    chunks.apply(op, &mut machine.memory).ok_or_else(|| machine.halt_damaged())?;
+                }
                 Instruction::Jump { target } => next = target,
                 Instruction::JumpIf { condition, target }
                     if frame.decide(condition, machine) != 0 =>

@@ -13,7 +13,10 @@ const MAX_CELLS: u32 = WINDOW as u32 - RESERVED_CELLS;
 pub(crate) struct Verified(pub(super) Vec<Steps>);
 
 pub(crate) fn verify(functions: &[Function], image: &Image) -> Result<Verified, &'static str> {
-    check(functions, image).map(|()| Verified(functions.iter().map(Steps::of).collect()))
+    check(functions, image)?;
+    Ok(Verified(
+        functions.iter().map(|function| Steps::of(function, image.settings.optimize)).collect(),
+    ))
 }
 
 pub(super) fn check(functions: &[Function], image: &Image) -> Verdict {
@@ -60,6 +63,8 @@ impl Checker<'_> {
             }
             Instruction::Load { to, place } => self.cell(to).and(self.place(place)),
             Instruction::Store { place, value } => self.place(place).and(self.sources(&[value])),
+            // Its addresses are checked when it runs.
+            Instruction::Bulk { to, .. } => self.cell(to),
             Instruction::Jump { target } => self.target(target),
             Instruction::JumpIf { condition, target }
             | Instruction::JumpUnless { condition, target } => {

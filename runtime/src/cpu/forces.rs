@@ -61,6 +61,7 @@ impl Cpu {
         }
     }
 
+    #[inline(never)]
     fn write_forces(&mut self) {
         let forces = std::mem::take(&mut self.cycle.forces.by_age);
         for (tag, value) in forces.values() {

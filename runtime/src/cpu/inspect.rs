@@ -55,6 +55,7 @@ impl Cpu {
         }
         self.wake();
         self.machine.trial = Trial::default();
+        self.machine.bytes_mut(program.image.layout.memos).fill(0);
         self.machine.settle_origins();
         self.machine.image = program.image.clone();
         // This one may read other counts.

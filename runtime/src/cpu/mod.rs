@@ -68,6 +68,8 @@ pub struct Cpu {
     cycle: Cycle,
     stack: bytecode::Stack,
     skipping: Skipping,
+    /// Whether any input starts a hardware interrupt.
+    has_triggers: bool,
 }
 
 impl Cpu {
@@ -76,6 +78,7 @@ impl Cpu {
         if let Some(&error) = config.errors(program.image.sizes()).first() {
             return Err(error);
         }
+        let has_triggers = config.interrupts.values().any(|own| own.trigger.is_some());
         let machine = Machine::new(program.image.clone(), Arc::new(config));
         Ok(Self {
             program: program.clone(),
@@ -83,6 +86,7 @@ impl Cpu {
             cycle: Cycle::default(),
             stack: bytecode::Stack::default(),
             skipping: Skipping::default(),
+            has_triggers,
         })
     }
 
@@ -257,6 +261,8 @@ impl Cpu {
         outcome
     }
 
+    #[cold]
+    #[inline(never)]
     fn halted(&mut self, scan: Option<u64>) -> Halt {
         self.stop();
         self.machine.take_halt(scan)

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cpu, Cycle, old_layout};
-use crate::abi::{Extent, HELPER_CELLS, REGISTER_HOMES, START_INFO_BYTES, counter};
+use crate::abi::{Extent, HELPER_CELLS, REGISTER_HOMES, START_INFO_BYTES, TOUCHED_TIMERS, counter};
 use crate::machine::{LoadMemory, RetainedTimer, State};
 use crate::{LoadError, Rules, image};
 
@@ -194,8 +194,10 @@ impl Cpu {
         for ob in &self.program.image.obs {
             arena[Extent { length: START_INFO_BYTES, ..ob.stack }.range()].fill(0);
         }
-        arena[HELPER_CELLS.range()].fill(0);
- let memory = &arena[REGISTER_HOMES.end() as usize..];
+        for scratch in [HELPER_CELLS, TOUCHED_TIMERS, self.program.image.layout.memos] {
+            arena[scratch.range()].fill(0);
+        }
+        let memory = &arena[REGISTER_HOMES.end() as usize..];
         image::seal(
             SNAPSHOT_MAGIC,
             &(self.program.checksum, memory, &self.machine.state, &self.cycle),

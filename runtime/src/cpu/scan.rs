@@ -81,8 +81,12 @@ impl Cpu {
         if self.cycle.mode == Mode::Run {
             self.apply_forces(false);
         }
-        self.detect_edges(time);
-        self.run_interrupts(time)?;
+        if self.has_triggers {
+            self.detect_edges(time);
+        }
+        if self.interrupt_before(time + Micros(1)).is_some() {
+            self.run_interrupts(time)?;
+        }
         let start_info = self.cycle.begin(time.max(self.clock()));
         if self.cycle.mode == Mode::Stop {
             self.machine.advance_to(time);
@@ -96,7 +100,7 @@ impl Cpu {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_turn(&mut self, turn: Turn) -> Result<(), Halted> {
         if self.scans() < self.skipping.attends_from {
             self.execute(turn)
@@ -105,13 +109,13 @@ impl Cpu {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn execute(&mut self, turn: Turn) -> Result<(), Halted> {
         self.machine.advance_to(turn.time);
         self.perform(turn)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn perform(&mut self, turn: Turn) -> Result<(), Halted> {
         if turn.is_scan {
             self.machine.read_inputs();
@@ -124,6 +128,7 @@ impl Cpu {
     }
 
     /// Those that are due by `time`, that moment included.
+    #[inline(never)]
     fn run_interrupts(&mut self, time: Micros) -> Result<(), Halted> {
         while let Some(first) = self.interrupt_before(time + Micros(1)) {
             self.wake_for(first);

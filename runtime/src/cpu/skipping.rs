@@ -152,6 +152,7 @@ impl Cpu {
     }
 
     /// Skips the turn, puts it on trial, or just executes it.
+    #[inline(never)]
     pub(super) fn consider(&mut self, turn: Turn) -> Result<(), Halted> {
         self.wake_for(turn.time);
         if let Some(rest) = &self.skipping.rest {

@@ -126,7 +126,7 @@ impl Machine {
                     .any(|ob| Extent { length: START_INFO_BYTES, ..ob.stack }.contains(address))
             };
             let is_state = |address| {
-                address >= image.layout.timers.start
+                (image.layout.timers.start..image.layout.counts.start).contains(&address)
                     && !(image.layout.stacks.contains(address) && is_start_info(address))
             };
             let is_same = trial.ledger.end_run(&self.memory, is_state);
@@ -171,6 +171,8 @@ impl Machine {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     fn touch_on_trial(&mut self, method: Method, extent: Extent, is_write: bool) {
         if method == Method::Track {
             return self.trial.ledger.touch(extent, &self.memory);
@@ -216,13 +218,20 @@ impl Machine {
     /// As if through a buffer.
     #[inline]
     pub fn copy_within(&mut self, from: Extent, to: u32) {
-        if let Some(method) = self.trial.method {
-            if method == Method::Track {
-                return self.trial.ledger.copy(from, to, &mut self.memory);
-            }
-            self.touch_on_trial(method, from, false);
-            self.touch_on_trial(method, Extent { start: to, ..from }, true);
+        match self.trial.method {
+            None => self.memory.copy_within(from.range(), to as usize),
+            Some(method) => self.copy_on_trial(method, from, to),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn copy_on_trial(&mut self, method: Method, from: Extent, to: u32) {
+        if method == Method::Track {
+            return self.trial.ledger.copy(from, to, &mut self.memory);
+        }
+        self.touch_on_trial(method, from, false);
+        self.touch_on_trial(method, Extent { start: to, ..from }, true);
         self.memory.copy_within(from.range(), to as usize);
     }
 }

@@ -326,8 +326,13 @@ impl Image {
         let sizes = self.sizes();
         let inside =
             |outer: Extent, inner: Extent| outer.start <= inner.start && inner.end() <= outer.end();
-        let mut extents =
-            vec![abi::REGISTER_HOMES, abi::USED_BYTES, abi::TOUCHED_TIMERS, abi::HELPER_CELLS];
+        let mut extents = vec![
+            abi::REGISTER_HOMES,
+            abi::USED_BYTES,
+            abi::HELPER_CELLS,
+            abi::RECORDING,
+            abi::TOUCHED_TIMERS,
+        ];
         extents.extend(layout.extents());
         require(sizes.errors().is_empty(), "sizes")?;
         require(

@@ -110,9 +110,7 @@ impl Machine {
             self.count_timers_down();
         }
         if let Some(address) = self.clock_memory() {
-            let phases = CLOCK_HALF_PERIODS_MS.map(|half| (clock.0 / (half * 1000)) as u8 & 1);
-            self.memory[address as usize] =
-                phases.iter().rev().fold(0, |bits, phase| bits << 1 | phase);
+            self.memory[address as usize] = clock_byte_at(clock);
         }
     }
 
@@ -129,4 +127,10 @@ impl Machine {
         self.state.timers.next_change = Micros::ZERO;
         self.advance_to(time);
     }
+}
+
+#[inline(never)]
+fn clock_byte_at(clock: Micros) -> u8 {
+    let phases = CLOCK_HALF_PERIODS_MS.map(|half| (clock.0 / (half * 1000)) as u8 & 1);
+    phases.iter().rev().fold(0, |bits, phase| bits << 1 | phase)
 }

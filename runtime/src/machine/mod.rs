@@ -28,7 +28,7 @@ pub use schedule::Repeat;
 pub(crate) use start_info::StartInfo;
 pub(crate) use timers::RetainedTimer;
 
-use crate::abi::Service;
+use crate::abi::{RECORDING, Service};
 use crate::data::Micros;
 use crate::data::time::Moment;
 use crate::idle::Trial;
@@ -142,7 +142,11 @@ impl Machine {
     /// The one door through which both engines reach the runtime.
     pub fn request(&mut self, site: u32, arguments: [u32; 3]) -> Result<u32, Halted> {
         let site = SiteIndex(site);
-        let result = match self.image.sites.get(site.position()).map(|site| site.request) {
+        let request = self.image.sites.get(site.position()).map(|site| site.request);
+        if !matches!(request, Some(Request::Service(Service::Math(_)))) {
+            self.bytes_mut(RECORDING).fill(0);
+        }
+        let result = match request {
             Some(Request::Service(service)) => self.serve(service, site, arguments),
             Some(Request::Check(check)) => {
                 self.raise(check, site, [arguments[0], arguments[1]]).map(|()| 0)

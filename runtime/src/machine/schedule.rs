@@ -150,6 +150,12 @@ impl Schedule {
         &mut self.interrupts[usize::from(ob - TIMED_OBS.start())]
     }
 
+    #[inline(never)]
+    fn find_first(&mut self) {
+        let times = self.interrupts.iter().filter_map(|interrupt| interrupt.due);
+        self.quiet_until = times.min().unwrap_or(Micros::MAX);
+    }
+
     /// When the first is due that is not cyclic.
     pub fn next_single_interrupt(&self) -> Micros {
         let single = self
@@ -223,8 +229,7 @@ impl Machine {
     pub fn first_due(&mut self, limit: Micros) -> Option<Micros> {
         let schedule = &mut self.state.schedule;
         if schedule.quiet_until == Micros::ZERO {
-            let times = schedule.interrupts.iter().filter_map(|interrupt| interrupt.due);
-            schedule.quiet_until = times.min().unwrap_or(Micros::MAX);
+            schedule.find_first();
         }
         Some(schedule.quiet_until).filter(|&due| due < limit)
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Machine;
 use crate::abi::timer::{self, IS_FRESH, OUTPUT, OUTPUT_AT_EXPIRY, RUNNING};
-use crate::abi::{Extent, TOUCHED_TIMERS};
+use crate::abi::{Extent, LISTED_TIMERS, TOUCHED_TIMERS};
 use crate::data::time::S5_BASES_MS;
 use crate::data::{Micros, bcd};
 
@@ -108,17 +108,23 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn adopt_touched_timers(&mut self) {
-        let [end, inverted] =
-            [0, 4].map(|cell| self.cell(TOUCHED_TIMERS.start + cell).unwrap_or(0));
-        self.bytes_mut(TOUCHED_TIMERS).fill(0);
-        for number in !inverted..end {
-            match self.timer(number) {
-                Some(timer) if timer.has(IS_FRESH) => self.adopt_started(number, timer),
-                Some(timer) if !timer.has(RUNNING) => self.adopt_stopped(number, timer),
-                Some(_) => {}
-                None => break,
-            }
+        let count = self.cell(TOUCHED_TIMERS.start).unwrap_or(0);
+        self.bytes_mut(Extent { length: 4, ..TOUCHED_TIMERS }).fill(0);
+        if count > LISTED_TIMERS {
+            return (0..self.image.sizes().timers).for_each(|number| self.adopt(number));
+        }
+        for entry in 1..=count {
+            self.adopt(self.cell(TOUCHED_TIMERS.start + 4 * entry).unwrap_or(0));
+        }
+    }
+
+    fn adopt(&mut self, number: u32) {
+        match self.timer(number) {
+            Some(timer) if timer.has(IS_FRESH) => self.adopt_started(number, timer),
+            Some(timer) if !timer.has(RUNNING) => self.adopt_stopped(number, timer),
+            _ => {}
         }
     }
 
@@ -168,21 +174,30 @@ impl Machine {
     }
 
     /// Brings the timers to the clock.
+    #[inline(never)]
     pub fn count_timers_down(&mut self) {
         let clock = self.state.clock;
-        self.state.timers.next_change = Micros::MAX;
-        for index in (0..self.state.timers.running.len()).rev() {
+        let has_counts_in_view = self.image.accesses.timer_counts.iter().next().is_some();
+        let mut running = std::mem::take(&mut self.state.timers.running);
+        running.retain(|&(number, deadline)| {
+            let Some(timer) = self.timer(number).filter(|_| deadline <= clock) else { return true };
+            self.set_timer(number, timer.expired());
+            false
+        });
+        self.state.timers.running = running;
+        self.state.timers.next_change = self.state.timers.next_expiry();
+        if has_counts_in_view {
+            self.update_counts_in_view();
+        }
+    }
+
+    fn update_counts_in_view(&mut self) {
+        for index in 0..self.state.timers.running.len() {
             let (number, deadline) = self.state.timers.running[index];
-            let Some(timer) = self.timer(number) else { continue };
-            if deadline <= clock {
-                self.set_timer(number, timer.expired());
-                self.state.timers.running.remove(index);
-                continue;
+            if let Some(timer) = self.count_if_read(number).and(self.timer(number)) {
+                self.set_timer(number, timer.with_time(deadline - self.state.clock));
+                self.note_next_change(number, deadline);
             }
-            if self.count_if_read(number).is_some() {
-                self.set_timer(number, timer.with_time(deadline - clock));
-            }
-            self.note_next_change(number, deadline);
         }
     }
 

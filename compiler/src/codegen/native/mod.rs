@@ -1,6 +1,7 @@
 //! Allocated quadruples to an object file, through Cranelift.
 
 mod bits;
+mod bulk;
 mod frames;
 mod memory;
 mod object;

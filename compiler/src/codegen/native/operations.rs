@@ -31,6 +31,14 @@ pub(super) fn reduced(builder: &mut FunctionBuilder, ty: Type, value: Value) -> 
     }
 }
 
+/// Two INTs can be compared as they are.
+fn as_int(builder: &FunctionBuilder, value: Value) -> Option<Value> {
+    match definition(builder, value)? {
+        InstructionData::Unary { opcode: Opcode::Sextend, arg } => Some(arg),
+        _ => None,
+    }
+}
+
 /// A REAL that has just been computed stays in its floating-point register.
 fn as_real(builder: &mut FunctionBuilder, bits: Value) -> Value {
     match definition(builder, bits) {
@@ -73,6 +81,9 @@ pub(super) fn unary(builder: &mut FunctionBuilder, op: UnaryOp, bits: Value) -> 
 
 pub(super) fn binary(builder: &mut FunctionBuilder, op: BinaryOp, [a, b]: [Value; 2]) -> Value {
     use BinaryOp::*;
+    let words =
+        as_int(builder, a).zip(as_int(builder, b)).filter(|_| matches!(op, Less | LessOrEqual));
+    let (a, b) = words.unwrap_or((a, b));
     let truth = match op {
         Add => return builder.ins().iadd(a, b),
         Subtract => return builder.ins().isub(a, b),

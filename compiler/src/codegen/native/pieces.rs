@@ -22,18 +22,10 @@ pub(super) struct Cut {
 
 impl Cut {
     pub fn new(function: &Function<Location>, piece_size: usize, first_routine: usize) -> Self {
-        // How many more loops span the start of each block than that of the one before.
-        let mut loop_changes = vec![0; function.blocks.len() + 1];
+        let is_in_loop = function.starts_within_loops();
+        let (mut starts, mut size) = (vec![0], 0);
         for (index, block) in function.blocks.iter().enumerate() {
-            for target in block.successors().filter(|target| target.index() <= index) {
-                loop_changes[target.index() + 1] += 1;
-                loop_changes[index + 1] -= 1;
-            }
-        }
-        let (mut starts, mut size, mut loops) = (vec![0], 0, 0);
-        for (index, block) in function.blocks.iter().enumerate() {
-            loops += loop_changes[index];
-            if size > if loops == 0 { piece_size } else { 3 * piece_size } {
+            if size > if is_in_loop[index] { 3 * piece_size } else { piece_size } {
                 starts.push(index);
                 size = 0;
             }

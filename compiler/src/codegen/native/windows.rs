@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::ir::{Function, Op};
+use crate::ir::{Block, Function, Op};
 use crate::regalloc::Location;
 
 /// How far a one-byte displacement reaches to either side.
@@ -47,11 +47,33 @@ impl Windows {
     ) -> Self {
         let blocks = &function.blocks[range.clone()];
         let mut arriving = vec![Arriving::Nothing; blocks.len()];
-        let loop_heads = blocks.iter().zip(range.clone()).flat_map(|(block, index)| {
-            block.successors().map(|target| target.index()).filter(move |&target| target <= index)
-        });
-        for block in entries.chain(loop_heads).filter(|block| range.contains(block)) {
-            arriving[block - range.start] = Arriving::Various;
+        entries.for_each(|block| arriving[block - range.start] = Arriving::Various);
+        // The base stays where it is in a short loop.
+        let mut is_steady = vec![false; blocks.len()];
+        let predecessors = predecessors_within(blocks, range.start);
+        for (head, from) in predecessors.iter().enumerate() {
+            let Some(&latch) = from.last().filter(|&&latch| latch >= head && !is_steady[head])
+            else {
+                continue;
+            };
+            let is_closed = |own: usize| {
+                let from = &predecessors[own];
+                arriving[own] == Arriving::Nothing
+                    && from.first().is_some_and(|first| (head..own).contains(first))
+                    && from.last() <= Some(&latch)
+            };
+            let accesses = blocks[head..=latch]
+                .iter()
+                .flat_map(|block| &block.quads)
+                .filter_map(|quad| offset(quad.op));
+            if latch - head < LONGEST_LIFE
+                && accesses.count() <= LONGEST_LIFE
+                && (head + 1..=latch).all(is_closed)
+            {
+                is_steady[head..=latch].fill(true);
+            } else {
+                arriving[head] = Arriving::Various;
+            }
         }
         let offsets: Vec<u32> = blocks
             .iter()
@@ -83,7 +105,8 @@ impl Windows {
                 }
                 if offset(quad.op).is_some() {
                     let moved = next_base(base, age, &offsets[windows.moves.len()..])
-                        .filter(|_| join <= range.start + index || age > 2 * LONGEST_LIFE);
+                        .filter(|_| join <= range.start + index || age > 2 * LONGEST_LIFE)
+                        .filter(|_| !is_steady[index]);
                     (base, age) = moved.map_or((base, age + 1), |base| (base, 0));
                     windows.moves.push(moved);
                 }
@@ -96,6 +119,17 @@ impl Windows {
         }
         windows
     }
+}
+
+fn predecessors_within(blocks: &[Block<Location>], first: usize) -> Vec<Vec<usize>> {
+    let mut predecessors = vec![Vec::new(); blocks.len()];
+    for (index, block) in blocks.iter().enumerate() {
+        let targets = block.successors().filter_map(|target| target.index().checked_sub(first));
+        targets
+            .filter(|&target| target < blocks.len())
+            .for_each(|target| predecessors[target].push(index));
+    }
+    predecessors
 }
 
 fn offset(op: Op) -> Option<u32> {

@@ -21,7 +21,7 @@ use super::frames::{self, Outcome};
 use super::memory::Arena;
 use super::pieces::Piece;
 use super::windows::Windows;
-use super::{Backend, operations, reals};
+use super::{Backend, bulk, operations, reals};
 use crate::ir::{BlockId, Effect, FunctionId, Op, Operand, Quad, SiteId, Terminator};
 use crate::regalloc::{Allocated, Location};
 
@@ -222,6 +222,11 @@ impl<'a, 'f> Translator<'a, 'f> {
             Op::Select => self.select(a, b, c),
             Op::Load(access) => self.load(access, a, b),
             Op::Store(access) => return self.store(access, a, b, c),
+            Op::Bulk(op, list) => {
+                let context = self.arena.context(self.builder);
+                let chunks = &self.allocated.function.chunks[list as usize];
+                bulk::emit(self.builder, self.isa, context, op, chunks)
+            }
             Op::ExitIf(target) => return self.exit_if(a, target),
             Op::Check { site, resume } => return self.check(site, resume, a, [b, c]),
             Op::Service { site, effect } => self.only_if(a, |translator| {
