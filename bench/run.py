@@ -149,12 +149,15 @@ def idle(folder: Path) -> None:
     inputs, dump = folder / "quiet.csv", folder / "state.json"
     for plant in PLANTS:
         write_quiet_inputs(plant, inputs, days=1)
-        day: list[str | Path] = ["run", plant, "--for", "24h", "--inputs", inputs]
-        every, skipping, ratio = medians(
-            partial(skipping_round, [*day, "--dump-state", dump], dump), rounds=3
-        )
-        print(f"a day of {plant.name}: {every:.2f} s, skipping {skipping:.3f} s, {ratio:.0f}x")
-    _, day_memory = cost(STLC, *day)
+        output(STLC, "build", plant, "-o", folder / "plant.o")
+        for name, program in [("sources", plant), ("object", folder / "plant.o")]:
+            day: list[str | Path] = ["run", program, "--for", "24h", "--inputs", inputs]
+            every, skipping, ratio = medians(
+                partial(skipping_round, [*day, "--dump-state", dump], dump), rounds=3
+            )
+            print(f"a day of {plant.name}'s {name}: {every:.2f} s, {skipping:.3f} s, {ratio:.0f}x")
+        print(output(STLC, *day).splitlines()[0])
+    _, day_memory = cost(STLC, "run", LARGEST, "--for", "24h", "--inputs", inputs)
     write_quiet_inputs(LARGEST, inputs, days=365)
     seconds, memory = cost(STLC, "run", LARGEST, "--for", "8760h", "--inputs", inputs)
     print(f"a year of {LARGEST.name}: {seconds:.0f} s, {memory:.0f} MB; a day {day_memory:.0f} MB")

@@ -33,7 +33,6 @@ struct Counter {
 impl Counter {
     /// Takes the counts of the latest scan.
     fn collect(&mut self, cpu: &mut Cpu) {
-        cpu.catch_up();
         let workload = &mut self.workload;
         let mut cost = 0.0;
         for ((runs, count), price) in workload.runs.iter_mut().zip(cpu.counts()).zip(&self.costs) {
@@ -54,10 +53,6 @@ impl Onlooker for Counter {
         Vec::new()
     }
 
-    fn missable_scans(&self, _: &Cpu) -> u64 {
-        0
-    }
-
     fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), RunError> {
         self.collect(cpu);
         Ok(())
@@ -75,6 +70,7 @@ pub fn count(
     let workload = Workload { runs: vec![0; costs.len()], ..Workload::default() };
     let mut counter = Counter { costs, workload };
     let mut player = stimuli.repeat(cpu);
+    cpu.execute_every_scan();
     cpu.clear_counts();
     runner::run(cpu, Length::Scans(scans).end(cpu), &mut player, &mut counter, is_cancelled)?;
     counter.collect(cpu);

@@ -7,12 +7,13 @@ use stlc_harness::runner;
 use stlc_harness::trace::Format;
 use stlc_project::explain::Question;
 use stlc_project::run::{self, RunOptions, Source};
+use stlc_runtime::Cpu;
 
 use crate::arguments::{Length, NO_LENGTH, RunArguments};
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::run_text;
-use crate::terminal::{count, print};
+use crate::terminal::{count, note, print};
 
 /// How many of the program's inputs and outputs the closing table shows when none is chosen.
 const TABLE_ROWS: usize = 32;
@@ -62,6 +63,8 @@ impl Run {
         let run = run::run(&self.settings.request(&self.paths), &self.options()?, &Console::new())?;
         if self.trace.is_none() && (self.explain.is_none() || !self.watch.is_empty()) {
             print(&self.closing_table(&run))?;
+        } else if self.trace.is_some() && run.cpu.executed_scans() < run.cpu.scans() {
+            note(&format!("Ran {}.", self.extent(&run.cpu)));
         }
         if let Some(explanation) = &run.explanation {
             print(&run_text::explanation(explanation))?;
@@ -98,15 +101,16 @@ impl Run {
         })
     }
 
-    fn closing_table(&self, run::Run { cpu, watched, .. }: &run::Run) -> String {
+    fn extent(&self, cpu: &Cpu) -> String {
         let time = if self.replay.is_some() { cpu.clock() } else { cpu.next_scan_at() };
+        let executed = run_text::executed(cpu.executed_scans(), cpu.scans());
+        format!("{} ({time}){executed}", count(cpu.scans(), "scan"))
+    }
+
+    fn closing_table(&self, run::Run { cpu, watched, .. }: &run::Run) -> String {
         let shown =
             if self.watch.is_empty() { watched.len().min(TABLE_ROWS) } else { watched.len() };
-        let mut text = format!(
-            "After {} ({time}){}:\n",
-            count(cpu.scans(), "scan"),
-            run_text::executed(cpu.executed_scans(), cpu.scans())
-        );
+        let mut text = format!("After {}:\n", self.extent(cpu));
         text += &run_text::values(cpu, &watched[..shown]);
         if shown < watched.len() {
             text += &format!("... and {} more; choose tags with --watch\n", watched.len() - shown);

@@ -143,6 +143,18 @@ def test_python_compiles_in_a_forked_child():
     assert run(sys.executable, "-c", script, ROOT / "examples/tank") == "True\n"
 
 
+def test_python_skips_idle_time_unless_told_otherwise():
+    skipping, plodding, watched = (
+        package.Plc(ROOT / "examples/tank", every_scan=every) for every in (False, True, False)
+    )
+    skipping.run(seconds=60)
+    plodding.run(seconds=60)
+    watched.run(seconds=60, on_scan=lambda plc: None)
+    assert skipping.executed_scans < 100
+    assert plodding.executed_scans == watched.executed_scans == 6000
+    assert skipping.snapshot() == plodding.snapshot()
+
+
 def test_python_opens_compiled_blocks(tmp_path):
     # OB 1 is `L MW 0; + 1; T MW 0`.
     code, interface = bytes.fromhex("1200 5800 0001 1300 6500"), bytes([1, 0, 0, 0, 0, 0, 0])

@@ -104,12 +104,12 @@ impl Writer<'_> {
             }
             Op::Service { site, .. } => Instruction::Request {
                 site: site.0,
-                to: Some(to),
+                to: quad.result.and(Some(to)),
                 condition: a,
                 arguments: [b, c, d],
             },
             Op::Helper { function, site } => {
-                return self.helper(function.0, site.0, to, [a, b, c, d]);
+                return self.helper(function.0, site.0, quad.result.and(Some(to)), [a, b, c, d]);
             }
             Op::Call { function, site } | Op::Interrupt { function, site } => {
                 Instruction::Call { function: function.0, site: site.0 }
@@ -125,7 +125,7 @@ impl Writer<'_> {
         &mut self,
         function: u32,
         site: u32,
-        to: Cell,
+        to: Option<Cell>,
         [condition, arguments @ ..]: [Source; 4],
     ) {
         let cell = |offset| Place {
@@ -140,10 +140,15 @@ impl Writer<'_> {
             self.code.push(Instruction::Store { place: cell(offset as u32), value });
         }
         self.code.push(Instruction::Call { function, site });
-        self.code.push(Instruction::Load { to, place: cell(HELPER_CELLS.start) });
-        let target = self.code.len() as Target + 1;
-        self.code.push(Instruction::Jump { target: target + 1 });
-        self.code.push(Instruction::Move { to, from: Source::Constant(0) });
+        let mut target = self.code.len() as Target;
+        if let Some(to) = to {
+            target += 2;
+            self.code.extend([
+                Instruction::Load { to, place: cell(HELPER_CELLS.start) },
+                Instruction::Jump { target: target + 1 },
+                Instruction::Move { to, from: Source::Constant(0) },
+            ]);
+        }
         self.code[skip] = Instruction::JumpUnless { condition, target };
     }
 

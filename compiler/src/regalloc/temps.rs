@@ -92,7 +92,10 @@ impl Placer {
             .filter_map(|(operand, later)| Some((operand.value()?, later)));
         let dying: Vec<Temp> =
             dying.filter_map(|(temp, later)| self.passes_use(temp, later)).collect();
-        let result = quad.result.map(|temp| self.take_register(temp));
+        let is_ignored =
+            |temp: &Temp| quad.op.is_conditional() && self.temps[temp.index()].next_use == NEVER;
+        let result =
+            quad.result.filter(|temp| !is_ignored(temp)).map(|temp| self.take_register(temp));
         dying
             .into_iter()
             .for_each(|temp| self.free_slots.extend(self.temps[temp.index()].slot.take()));

@@ -108,7 +108,7 @@ impl Cpu {
     }
 
     /// Brings all up to date, and stays at rest. What drifts comes right when the last turn of each OB is executed.
-    pub fn catch_up(&mut self) {
+    pub(super) fn catch_up(&mut self) {
         let Some(mut rest) =
             self.skipping.rest.take_if(|rest| rest.obs.iter().any(|ob| ob.owed > 0))
         else {

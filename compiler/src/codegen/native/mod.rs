@@ -14,6 +14,8 @@ mod translate;
 mod unwind;
 mod windows;
 
+use std::sync::{Mutex, PoisonError};
+
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::{CompiledCode, Context, ir};
@@ -106,14 +108,22 @@ impl<'a> Backend<'a> {
         with_listing: bool,
         keep: impl Fn(&ir::Function, &CompiledCode) -> T + Sync,
     ) -> Result<Vec<T>, String> {
+        // Each keeps its memory for the next routine.
+        let spare: Mutex<Vec<Context>> = Mutex::default();
+        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
         let compiled = self.routines.par_iter().with_max_len(1).map(|&routine| {
-            let mut context = Context::for_function(self.clif_of(routine));
+            let mut context = spare().pop().unwrap_or_else(Context::new);
+            context.clear();
+            context.func = self.clif_of(routine);
             unwind::mark_returns(&mut context.func);
             context.set_disasm(with_listing);
             context
                 .compile(&*self.isa, &mut ControlPlane::default())
                 .map_err(|error| format!("{}: {:?}", self.name(routine), error.inner))?;
-            Ok(keep(&context.func, context.compiled_code().ok_or("Cranelift gave no code")?))
+            let kept =
+                keep(&context.func, context.compiled_code().ok_or("Cranelift gave no code")?);
+            spare().push(context);
+            Ok(kept)
         });
         compiled.collect()
     }

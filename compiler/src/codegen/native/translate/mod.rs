@@ -229,11 +229,13 @@ impl<'a, 'f> Translator<'a, 'f> {
             }
             Op::ExitIf(target) => return self.exit_if(a, target),
             Op::Check { site, resume } => return self.check(site, resume, a, [b, c]),
-            Op::Service { site, effect } => self.only_if(a, |translator| {
-                translator.ask(site, [b, c, d], effect == Effect::Everything)
-            }),
+            Op::Service { site, effect } => {
+                return self.only_if(quad, |translator| {
+                    translator.ask(site, [b, c, d], effect == Effect::Everything)
+                });
+            }
             Op::Helper { function, .. } => {
-                self.only_if(a, |translator| translator.help(function, [b, c, d]))
+                return self.only_if(quad, |translator| translator.help(function, [b, c, d]));
             }
             Op::Call { function, site } | Op::Interrupt { function, site } => {
                 let context = self.arena.context(self.builder);
@@ -342,15 +344,15 @@ impl<'a, 'f> Translator<'a, 'f> {
     }
 
     /// The result is 0 if the condition is.
-    fn only_if(
-        &mut self,
-        condition: Operand<Location>,
-        compute: impl FnOnce(&mut Self) -> Value,
-    ) -> Value {
-        if condition == Operand::Constant(1) {
-            return compute(self);
+    fn only_if(&mut self, quad: &Quad<Location>, compute: impl FnOnce(&mut Self) -> Value) {
+        let keep = |translator: &mut Self, value| {
+            quad.result.into_iter().for_each(|to| translator.write(to, value))
+        };
+        if quad.operands[0] == Operand::Constant(1) {
+            let answer = compute(self);
+            return keep(self, answer);
         }
-        let condition = self.read(condition);
+        let condition = self.read(quad.operands[0]);
         let result = self.builder.declare_var(I32);
         let zero = self.read(Operand::ZERO);
         self.builder.def_var(result, zero);
@@ -359,7 +361,10 @@ impl<'a, 'f> Translator<'a, 'f> {
             translator.builder.def_var(result, answer);
             translator.builder.ins().jump(onward, &[]);
         });
-        self.builder.use_var(result)
+        if quad.result.is_some() {
+            let answer = self.builder.use_var(result);
+            keep(self, answer);
+        }
     }
 
     fn terminator(&mut self, terminator: &Terminator<Location>) {
