@@ -31,9 +31,16 @@ pub fn values(cpu: &Cpu, tags: &[Tag]) -> String {
     table(&tags.iter().map(row).collect::<Vec<_>>())
 }
 
+/// In scans. Of a shorter one, nobody wonders why it was not skipped.
+pub const LONG_RUN: u64 = 1_000;
+
 /// It follows a count of scans.
 pub fn executed(executed: u64, scans: u64) -> String {
-    if executed == scans { String::new() } else { format!(", {executed} of them executed") }
+    match scans {
+        _ if executed < scans => format!(", {executed} of them executed"),
+        LONG_RUN.. => ", all of them executed".to_owned(),
+        _ => String::new(),
+    }
 }
 
 pub fn diagnostic_buffer(cpu: &Cpu) -> String {

@@ -104,3 +104,42 @@ fn a_long_file_of_inputs_is_played_whole_and_checked_before_the_first_scan() {
     let folder = folder.with("in.csv", rows + "1000000,two\n");
     folder.stlc(line).exits(1).says("line 50002, column 2").never_says("After");
 }
+
+#[test]
+fn an_event_each_second_does_not_make_a_running_ton_count() {
+    let pulse = "A M 100.5; FP M 0.0; = M 0.1; CALL SFB 4";
+    let folder = Folder::new().with("p.awl", TON.replace("CALL SFB 4", pulse));
+    let ran = folder.stlc("run p.awl --for 1h --clock-byte 100").exits(0);
+    assert!(executed(&ran) < 36_000);
+}
+
+#[test]
+fn what_is_written_into_the_clock_memory_stays_there() {
+    let case = "TEST_CASE \"c\" FORCE(M10.5, TRUE); ASSERT.Holds(T#60s, M10.5); END_TEST_CASE";
+    let idle_interrupt = " ORGANIZATION_BLOCK OB 37 BEGIN NOP 0; END_ORGANIZATION_BLOCK";
+    let folder = Folder::new().with("p.awl", TON.to_owned() + idle_interrupt).with("t.tat", case);
+    folder.stlc("test . --clock-byte 10").exits(0);
+    let inverted = TON.replace("CALL SFB 4", "AN M 10.5; = M 10.5; CALL SFB 4");
+    let line =
+        "run p.awl --clock-byte 10 --cycle-time 100us --cycles 300 --watch M10.5 --watch MD4";
+    Folder::new().with("p.awl", inverted).stlc(line).exits(0).says("M10.5 TRUE");
+}
+
+#[test]
+fn the_first_scan_does_not_stand_for_the_others_in_ob_80() {
+    let program = "ORGANIZATION_BLOCK OB 1 BEGIN L 60; x: T MW 2; L MW 2; LOOP x; END_ORGANIZATION_BLOCK \
+                   ORGANIZATION_BLOCK OB 80 BEGIN L LW 8; L W#16#1103; ==I; JCN e; L MW 0; + 1; T MW 0; e: NOP 0; \
+                   END_ORGANIZATION_BLOCK";
+    let folder = Folder::new().with("p.awl", program).with("stlc.toml", "[sizes]\nwatchdog = 50");
+    folder.stlc("run . --cycles 1000 --watch MW0:INT").exits(0).says("999");
+}
+
+#[test]
+fn a_quote_that_is_never_closed_does_not_bring_the_rest_of_the_file_into_the_message() {
+    let rows = "cycle,I0.0\n0,\"1\n".to_owned() + &"5,1\n".repeat(1_000);
+    let folder = Folder::new().with("p.awl", "NOP 0").with("in.csv", rows);
+    folder
+        .stlc("run p.awl --cycles 9 --inputs in.csv")
+        .exits(1)
+        .says("line 2, column 2: a quote is not closed");
+}

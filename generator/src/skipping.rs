@@ -75,6 +75,8 @@ impl Inputs for Operator {
 struct Witness {
     tags: Vec<Tag>,
     watches_terminals: bool,
+    /// It ends the run there, as a test's claim may.
+    last_scan: u64,
     sightings: Vec<Sighting>,
 }
 
@@ -85,6 +87,10 @@ impl Onlooker for Witness {
             interests.push(Arc::new(Interest::in_output_terminals()));
         }
         interests
+    }
+
+    fn missable_scans(&self, cpu: &Cpu) -> u64 {
+        self.last_scan.saturating_sub(cpu.scans() + 1)
     }
 
     fn after_scan(&mut self, cpu: &Cpu) -> Result<ControlFlow<()>, RunError> {
@@ -100,7 +106,11 @@ impl Onlooker for Witness {
                 terminals: terminals.to_vec(),
             });
         }
-        Ok(ControlFlow::Continue(()))
+        Ok(if cpu.scans() < self.last_scan {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        })
     }
 }
 
@@ -161,11 +171,17 @@ fn build(source: &str, target: Target, rng: &mut Rng) -> Result<Program, String>
 fn config(rng: &mut Rng) -> CpuConfig {
     let mut micros = |choices: &[u64]| Micros(choices[rng.usize(..choices.len())]);
     let mut config = CpuConfig {
-        cycle_time: micros(&[10_000, 10_000, 10_000, 1_000, 7_300, 250, 45_000]),
+        cycle_time: micros(&[10_000, 10_000, 10_000, 1_000, 7_300, 250, 45_000, 20_000, 3_000_000]),
         ..CpuConfig::default()
     };
+    let is_slow = config.cycle_time > Micros(1_000_000);
+    config.start_date.0 += micros(&[0, 0, 86_390_000]).0 as i64;
     let cyclic = InterruptConfig {
-        period: Some(micros(&[100_000, 100_000, 33_000, 5_000, 1_000_000])),
+        period: Some(micros(if is_slow {
+            &[7_000_000]
+        } else {
+            &[100_000, 100_000, 33_000, 5_000, 1_000_000]
+        })),
         phase: micros(&[0, 0, 3_000]),
         ..InterruptConfig::default()
     };
@@ -218,10 +234,12 @@ fn run(cpu: &mut Cpu, script: u64) -> Outcome {
         tags: (0..rng.u32(..4)).map(|_| any_tag(cpu, &mut rng)).collect(),
         watches_terminals: rng.u32(..4) == 0,
         sightings: Vec::new(),
+        last_scan: cpu.scans() + rng.u64(20..1_500),
     };
     let mut operator = Operator { rng: rng.fork(), next_change: 0, inputs: rng.u8(..) };
     let outcome = meddle(cpu, &mut rng).and_then(|()| {
-        let end = Length::Scans(rng.u64(20..1_500)).end(cpu);
+        witness.tags.extend(cpu.forces().cloned());
+        let end = Length::Scans(witness.last_scan - cpu.scans() + rng.u64(..2) * 10_000).end(cpu);
         runner::run(cpu, end, &mut operator, &mut witness, &|| false)
     });
     Outcome {

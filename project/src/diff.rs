@@ -195,8 +195,7 @@ pub fn diff(
     let cpus = [versions[0].cpu()?, versions[1].cpu()?];
     let path = options.inputs.as_deref();
     // An output that was written into both would hide their difference.
-    let read = |side: usize| versions[side].stimuli(path, &cpus[side], OutputColumns::LeftOut);
-    let stimuli = [read(0)?, read(1)?];
+    let stimuli = versions[0].stimuli_for_each(path, cpus.each_ref(), OutputColumns::LeftOut)?;
     tell_of_inputs(host, path, stimuli[0].remarks());
     let [old_cycle, new_cycle] = cpus.each_ref().map(|cpu| cpu.config().cycle_time);
     if old_cycle != new_cycle {

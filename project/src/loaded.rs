@@ -96,9 +96,24 @@ impl Loaded {
         cpu: &Cpu,
         outputs: OutputColumns,
     ) -> Result<Stimuli, Error> {
-        let Some(path) = path else { return Ok(Stimuli::default()) };
+        self.stimuli_for_each(path, [cpu], outputs).map(|[stimuli]| stimuli)
+    }
+
+    /// The file is opened once, since it may be a pipe.
+    pub(crate) fn stimuli_for_each<const N: usize>(
+        &self,
+        path: Option<&Path>,
+        cpus: [&Cpu; N],
+        outputs: OutputColumns,
+    ) -> Result<[Stimuli; N], Error> {
+        let mut all = cpus.map(|_| Stimuli::default());
+        let Some(path) = path else { return Ok(all) };
         let text = self.workspace.open_text(path)?;
-        Stimuli::read(&text, cpu, outputs).map_err(|error| Error::BadInputs(path.to_owned(), error))
+        for (stimuli, cpu) in all.iter_mut().zip(cpus) {
+            *stimuli = Stimuli::read(&text, cpu, outputs)
+                .map_err(|error| Error::BadInputs(path.to_owned(), error))?;
+        }
+        Ok(all)
     }
 }
 

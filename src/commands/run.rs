@@ -63,7 +63,7 @@ impl Run {
         let run = run::run(&self.settings.request(&self.paths), &self.options()?, &Console::new())?;
         if self.trace.is_none() && (self.explain.is_none() || !self.watch.is_empty()) {
             print(&self.closing_table(&run))?;
-        } else if self.trace.is_some() && run.cpu.executed_scans() < run.cpu.scans() {
+        } else if self.trace.is_some() && run.cpu.scans() >= run_text::LONG_RUN {
             note(&format!("Ran {}.", self.extent(&run.cpu)));
         }
         if let Some(explanation) = &run.explanation {

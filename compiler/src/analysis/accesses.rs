@@ -1,19 +1,23 @@
 //! What the optimised program can touch in the arena.
 
-use stlc_runtime::abi::{Extent, Format, Layout};
+use stlc_runtime::abi::{Extent, Format, Layout, Service};
 use stlc_runtime::data::{Area, Pointer, Width};
-use stlc_runtime::image::{Accesses, Extents};
+use stlc_runtime::image::{Accesses, Extents, Request};
+use stlc_runtime::library::LIBRARY;
 
-use crate::ir::{Access, Function, FunctionKind, Op, Operand, Region};
+use crate::ir::{Access, Block, Function, FunctionKind, Op, Operand, Quad, Region, Terminator};
 use crate::plan::Plan;
 
 struct Survey<'a> {
     layout: &'a Layout,
     written: Vec<Extent>,
+    loaded: Vec<Extent>,
+    copied: Vec<(u32, Extent)>,
     timer_counts: Vec<Extent>,
     flag_bits: Vec<u8>,
     /// The regions in which it reads, and writes, at a computed address.
-    computed: [Vec<Region>; 2],
+    loaded_regions: Vec<Region>,
+    written_regions: Vec<Region>,
 }
 
 pub fn survey(functions: &[Function], plan: &Plan) -> Accesses {
@@ -23,31 +27,32 @@ pub fn survey(functions: &[Function], plan: &Plan) -> Accesses {
         written: Vec::new(),
         timer_counts: Vec::new(),
         flag_bits: Vec::new(),
-        computed: Default::default(),
+        loaded: Vec::new(),
+        copied: Vec::new(),
+        loaded_regions: Vec::new(),
+        written_regions: Vec::new(),
     };
     for function in functions {
-        for quad in function.quads() {
-            let [base, bit, ..] = quad.operands;
-            match quad.op {
-                Op::Load(access) => survey.add(access, [base, bit], false),
-                Op::Store(access) if function.kind != FunctionKind::Helper => {
-                    survey.add(access, [base, bit], true)
-                }
-                Op::Helper { .. } => survey.add_helped_timer(bit),
-                _ => {}
-            }
-        }
+        function.blocks.iter().for_each(|block| survey.add_block(block, function));
     }
     if survey.reaches(Region::Parameter) {
         survey.add_flags_in_lists(&plan.memory.parameter_lists);
     }
-    for region in std::mem::take(&mut survey.computed[1]) {
-        survey.add_whole(region, plan);
-        survey.computed[0].push(region);
+    for &region in &survey.written_regions {
+        survey.written.extend(extents_of(region, plan));
     }
+    for &region in &survey.loaded_regions {
+        survey.loaded.extend(extents_of(region, plan));
+        if region == Region::Parameter {
+            survey.loaded.push(layout.flags);
+        }
+    }
+    survey.copied.sort_unstable_by_key(|&(from, _)| from);
     Accesses {
         may_reach_any_flag: survey.reaches(Region::Flags) || survey.reaches(Region::Anywhere),
         written: Extents::joining(survey.written, Extents::CHEAP_GAP),
+        loaded: Extents::joining(survey.loaded, 0),
+        copied: survey.copied,
         timer_counts: Extents::joining(survey.timer_counts, 0),
         flag_bits: survey.flag_bits,
         code_size: functions.iter().map(|function| function.quads().count() as u32).sum(),
@@ -56,7 +61,31 @@ pub fn survey(functions: &[Function], plan: &Plan) -> Accesses {
 
 impl Survey<'_> {
     fn reaches(&self, region: Region) -> bool {
-        self.computed.iter().any(|regions| regions.contains(&region))
+        self.loaded_regions.contains(&region) || self.written_regions.contains(&region)
+    }
+
+    fn add_block(&mut self, block: &Block, function: &Function) {
+        let mut elapsed_time = None;
+        for (position, quad) in block.quads.iter().enumerate() {
+            let [base, bit, ..] = quad.operands;
+            match quad.op {
+                Op::Load(access)
+                    if (base, Some(access.offset)) == (Operand::ZERO, elapsed_time)
+                        && let Some(to) = sole_destination(block, position) =>
+                {
+                    self.copied.push((access.offset, to))
+                }
+                Op::Load(access) => self.add(access, [base, bit], false),
+                Op::Store(access) if function.kind != FunctionKind::Helper => {
+                    self.add(access, [base, bit], true)
+                }
+                Op::Helper { .. } => self.add_helped_timer(bit),
+                Op::Service { site, .. } => {
+                    elapsed_time = elapsed_time_of(function.sites[site.index()].request, bit)
+                }
+                _ => {}
+            }
+        }
     }
 
     fn add(&mut self, access: Access, [base, bit]: [Operand; 2], is_write: bool) {
@@ -67,11 +96,15 @@ impl Survey<'_> {
             self.timer_counts.push(if is_fixed { extent } else { self.layout.timers });
         }
         if !is_fixed {
-            let regions = &mut self.computed[usize::from(is_write)];
+            let regions =
+                if is_write { &mut self.written_regions } else { &mut self.loaded_regions };
             if !regions.contains(&access.region) {
                 regions.push(access.region);
             }
             return;
+        }
+        if !is_write {
+            self.loaded.push(extent);
         }
         let bit = bit.constant().filter(|_| access.format == Format::BIT);
         self.add_fixed(extent, bit.map_or(u8::MAX, |bit| 1 << bit), is_write);
@@ -112,24 +145,47 @@ impl Survey<'_> {
             }
         }
     }
+}
 
-    fn add_whole(&mut self, region: Region, plan: &Plan) {
-        let Layout { timers, counters, flags, stacks, data_blocks, pool, .. } = *self.layout;
-        match region {
-            Region::Timers => self.written.push(timers),
-            Region::Counters => self.written.push(counters),
-            Region::Flags => self.written.push(flags),
-            Region::Data => self.written.extend([data_blocks, pool]),
-            Region::Frame | Region::Parameter => {
-                let frames = |stack: Extent| Extent {
-                    length: stack.length.min(plan.deepest_frames),
-                    ..stack
-                };
-                self.written.extend(plan.blocks.iter().map(|block| frames(block.stack)));
-            }
-            Region::Local => self.written.push(stacks),
-            Region::Anywhere => self.written.extend([flags, stacks, data_blocks, pool]),
-            _ => {}
+/// The address of the ET, if this calls a timer whose instance is at a fixed place.
+fn elapsed_time_of(request: Request, instance: Operand) -> Option<u32> {
+    let Request::Service(Service::Library(index)) = request else { return None };
+    let block =
+        Some(&LIBRARY[usize::from(index)]).filter(|block| block.touches_only_its_instance())?;
+    Some(instance.constant()? + block.variable("ET")?.offset.byte())
+}
+
+/// Where a loaded double word is stored, if nothing else is done with it.
+fn sole_destination(block: &Block, position: usize) -> Option<Extent> {
+    let (load, format) = (block.quads[position], Format::Plc(Width::DWord));
+    let value = Operand::Value(load.result?);
+    let mut users = block.quads[position..].iter().filter(|quad| quad.operands.contains(&value));
+    let (Op::Load(from), Some(&Quad { op: Op::Store(to), operands, .. }), None) =
+        (load.op, users.next(), users.next())
+    else {
+        return None;
+    };
+    let is_plain = [from.format, to.format] == [format; 2]
+        && operands[0] == Operand::ZERO
+        && matches!(to.region, Region::Flags | Region::Data | Region::Frame)
+        && !matches!(block.terminator, Terminator::Switch(..));
+    is_plain.then_some(Extent { start: to.offset, length: 4 })
+}
+
+/// But for I, Q and the terminals, and for the flags that parameters lead to.
+fn extents_of(region: Region, plan: &Plan) -> Vec<Extent> {
+    let Layout { timers, counters, flags, stacks, data_blocks, pool, .. } = plan.memory.layout;
+    let frames = |stack: Extent| Extent { length: stack.length.min(plan.deepest_frames), ..stack };
+    match region {
+        Region::Timers => vec![timers],
+        Region::Counters => vec![counters],
+        Region::Flags => vec![flags],
+        Region::Data => vec![data_blocks, pool],
+        Region::Frame | Region::Parameter => {
+            plan.blocks.iter().map(|block| frames(block.stack)).collect()
         }
+        Region::Local => vec![stacks],
+        Region::Anywhere => vec![flags, stacks, data_blocks, pool],
+        _ => Vec::new(),
     }
 }

@@ -13,6 +13,8 @@ use super::records::{OpenText, Records, has_quotes, trimmed};
 pub enum CellError {
     #[error("`{cell}` is ambiguous: write {whole}, or {fraction} for the fraction")]
     ThousandsOrFraction { cell: String, whole: String, fraction: String },
+    #[error("a quote is not closed")]
+    OpenQuote,
     #[error("the row does not say when it applies")]
     NoPosition,
     #[error("`{0}` is not the number of a scan")]

@@ -1,17 +1,19 @@
-//! The rows of an inputs CSV, page by page. All but the first lie in a temporary file, so that
+//! The rows of an inputs CSV, page by page. Those of a long one lie in a temporary file, so that
 //! a year's rows take no more memory than a day's.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 use stlc_runtime::data::Value;
+use tempfile::SpooledTempFile;
 
 use crate::lock;
 
 const VALUES_IN_A_PAGE: usize = 16_384;
+/// Some 300,000 values.
+const BYTES_IN_MEMORY: usize = 4 << 20;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Row {
@@ -51,7 +53,7 @@ impl Page {
 pub(super) struct PageWriter {
     first: Option<Page>,
     pub current: Page,
-    file: Option<File>,
+    file: Option<SpooledTempFile>,
 }
 
 impl PageWriter {
@@ -70,10 +72,7 @@ impl PageWriter {
             self.first = Some(page);
             return Ok(());
         }
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => none.insert(tempfile::tempfile()?),
-        };
+        let file = self.file.get_or_insert_with(|| SpooledTempFile::new(BYTES_IN_MEMORY));
         let bytes = postcard::to_stdvec(&page).map_err(io::Error::other)?;
         file.write_all(&(bytes.len() as u64).to_le_bytes())?;
         file.write_all(&bytes)
@@ -89,7 +88,7 @@ impl PageWriter {
 #[derive(Debug, Default)]
 pub(super) struct Pages {
     pub first: Arc<Page>,
-    file: Option<Mutex<File>>,
+    file: Option<Mutex<SpooledTempFile>>,
     /// For each tag.
     has_fractions: Vec<bool>,
 }

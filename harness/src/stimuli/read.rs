@@ -15,12 +15,14 @@ use crate::trace::is_time_cell;
 
 /// How far down the header may be, below a title and notes.
 const HEADER_SEARCH_ROWS: usize = 50;
+/// No value is longer, in bytes.
+const LONGEST_CELL: usize = 1_024;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InputsError {
     #[error(transparent)]
     Unreadable(#[from] io::Error),
-    #[error("a long file needs room in the folder for temporary files: {0}")]
+    #[error("a long file needs room in the folder for temporary files, {folder}: {0}", folder = std::env::temp_dir().display())]
     NoRoom(io::Error),
     #[error(
         "no row starts with `cycle` or `time`, which must be the first column of the header, before the tags"
@@ -221,6 +223,10 @@ impl Reader<'_, '_> {
 
     fn row(&mut self, record: &StringRecord) -> Result<(), InputsError> {
         let table = self.table;
+        let runs_on = |cell: &str| cell.len() > LONGEST_CELL && cell.contains(['\n', '\r']);
+        if let Some(column) = record.iter().position(runs_on) {
+            return Err(table.error(cell_of(record, column), CellError::OpenQuote));
+        }
         let first = trim(record.get(table.axis_column).unwrap_or_default());
         let fail = |reason| table.error(cell_of(record, table.axis_column), reason);
         let at = cells::position(first, table.axis, self.notation).map_err(fail)?;

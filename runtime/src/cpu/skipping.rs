@@ -183,6 +183,7 @@ impl Cpu {
         } else {
             Method::Compare
         };
+        self.machine.forget_unread();
         self.try_turn(turn, method)
     }
 
@@ -192,8 +193,7 @@ impl Cpu {
         tracking_discount.is_some_and(is_long) && scan >= tracking.next_trial
     }
 
-    /// Tells whether the program has the bytecode for it.
-    fn start_tracking(&mut self) -> bool {
+    fn watched(&self) -> Vec<Footprint> {
         let terminals = self.program.image.layout.output_terminals;
         let used = Extent {
             length: self.machine.used_bytes(Area::Output).min(terminals.length),
@@ -206,7 +206,12 @@ impl Cpu {
                 watched.push(Footprint { extent: used, mask: u8::MAX });
             }
         }
-        self.machine.start_tracking(watched.into_iter());
+        watched
+    }
+
+    /// Tells whether the program has the bytecode for it.
+    fn start_tracking(&mut self) -> bool {
+        self.machine.start_tracking(self.watched().into_iter());
         self.program.trackable().is_some()
     }
 
@@ -221,6 +226,9 @@ impl Cpu {
         let outcome = self.perform(turn);
         if outcome.is_err() || self.machine.switches(turn.start_info.priority()) != switches {
             self.machine.disturb();
+        }
+        if self.machine.overlooks_drift() {
+            self.watched().into_iter().for_each(|footprint| self.machine.watch_unread(footprint));
         }
         let verdict = self.machine.end_trial(turn.ob);
         self.account_for(verdict, method, turn);
@@ -242,7 +250,7 @@ impl Cpu {
                 skipped_scans: 0,
             });
             rest.until = rest.until.min(until);
-            rest.has_drift |= method == Method::Track && verdict.has_drift;
+            rest.has_drift |= verdict.leaves_drift;
             rest.obs.push(ob);
             self.skipping.attends_from = 0;
         } else {

@@ -169,7 +169,7 @@ impl Ledger {
 
     fn overwrite(&mut self, address: u32, mask: u8, (drifting, until): (u8, Micros), arena: &[u8]) {
         let run = self.in_run(address, arena);
-        let (clock_until, kept) = (run.is_clock.then_some(run.until), run.drifting & !mask);
+        let (is_clock, kept) = (run.is_clock, run.drifting & !mask);
         run.until = match (kept, drifting) {
             (0, 0) => Micros::MAX,
             (0, _) => until,
@@ -178,20 +178,23 @@ impl Ledger {
         };
         run.drifting = kept | drifting;
         run.written |= mask;
-        // Skipping would leave the clock's value there, and not the program's.
-        if let Some(until) = clock_until {
-            run.is_clock = false;
-            self.until = self.until.min(until);
-            self.clock_memory.take_if(|(own, _)| *own == address);
+        self.refuse_if_clock(is_clock);
+    }
+
+    /// For a write. Skipping would leave the clock's value there, and not the one that was written.
+    fn refuse_if_clock(&mut self, is_clock: bool) {
+        if is_clock {
+            self.until = Micros::ZERO;
         }
     }
 
     /// The runtime reads these, and may write them.
-    pub(super) fn touch(&mut self, extent: Extent, arena: &[u8]) {
+    pub(super) fn touch(&mut self, extent: Extent, is_write: bool, arena: &[u8]) {
         for address in extent.start..extent.end() {
             let run = *self.in_run(address, arena);
             self.until = self.until.min(run.until);
             self.note(address).exposed |= !run.written;
+            self.refuse_if_clock(is_write && run.is_clock);
         }
     }
 

@@ -15,6 +15,7 @@ mod rest;
 mod snapshot;
 mod tracked;
 mod trial;
+mod unread;
 
 pub(crate) use budget::Budget;
 pub use interest::Interest;

@@ -47,6 +47,17 @@ impl Snapshot {
         self.compared = self.known.without(&Extents::joining(start_infos.collect(), 0));
     }
 
+    /// Takes these bytes as they are now.
+    pub fn renew(&mut self, wanted: Extent, arena: &[u8]) {
+        let mut position = 0;
+        for extent in &self.compared {
+            for address in extent.start.max(wanted.start)..extent.end().min(wanted.end()) {
+                self.bytes[(position + address - extent.start) as usize] = arena[address as usize];
+            }
+            position += extent.length;
+        }
+    }
+
     pub fn matches(&self, arena: &[u8]) -> bool {
         let mut rest = &self.bytes[..];
         self.is_complete()

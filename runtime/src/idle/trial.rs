@@ -2,6 +2,7 @@
 
 use super::ledger::Ledger;
 use super::snapshot::Snapshot;
+use super::unread::Unread;
 use crate::Footprint;
 use crate::abi::{Extent, START_INFO_BYTES};
 use crate::data::{Area, Micros};
@@ -27,6 +28,7 @@ pub(crate) struct Trial {
     has_drift: bool,
     has_read_start_info: bool,
     snapshot: Snapshot,
+    unread: Unread,
     pub ledger: Ledger,
 }
 
@@ -43,6 +45,8 @@ pub(crate) struct Verdict {
     pub until: Micros,
     /// Whether something in memory follows the clock.
     pub has_drift: bool,
+    /// Whether skipping would leave that behind.
+    pub leaves_drift: bool,
     /// A bit for each byte of its start information that the run depends on.
     pub start_info_read: u32,
     /// In scans.
@@ -58,6 +62,19 @@ impl Machine {
     pub fn start_tracking(&mut self, watched: impl Iterator<Item = Footprint>) {
         self.trial.ledger.start_rest(&self.memory);
         watched.for_each(|footprint| self.trial.ledger.watch(footprint));
+    }
+
+    /// For the first comparing trial of a rest.
+    pub fn forget_unread(&mut self) {
+        self.trial.unread.clear();
+    }
+
+    pub fn overlooks_drift(&self) -> bool {
+        self.trial.method == Some(Method::Compare) && !self.trial.unread.extents.is_empty()
+    }
+
+    pub fn watch_unread(&mut self, footprint: Footprint) {
+        self.trial.unread.touch(footprint.extent);
     }
 
     pub fn start_trial(&mut self, method: Method) {
@@ -110,7 +127,14 @@ impl Machine {
         // A quadruple runs in about the time in which four bytes are copied and compared.
         let scan_cost = 4 * u64::from(image.accesses.code_size) + 400;
         let overhead = 2_000 + u64::from(image.layout.counts.length);
-        let (is_same, price) = if trial.method.take() == Some(Method::Compare) {
+        let is_compared = trial.method.take() == Some(Method::Compare);
+        let (is_same, price) = if is_compared {
+            trial.until = trial.until.min(trial.unread.give_up_if_touched().unwrap_or(Micros::MAX));
+            trial
+                .unread
+                .extents
+                .iter()
+                .for_each(|&extent| trial.snapshot.renew(extent, &self.memory));
             (
                 trial.snapshot.matches(&self.memory),
                 1 + (overhead + trial.snapshot.cost()) / scan_cost,
@@ -141,6 +165,11 @@ impl Machine {
             is_idle: is_same && !trial.is_disturbed,
             until: trial.until,
             has_drift: trial.has_drift,
+            leaves_drift: if is_compared {
+                !trial.unread.extents.is_empty()
+            } else {
+                trial.has_drift
+            },
             start_info_read: if trial.has_read_start_info { u32::MAX } else { start_info_read },
             price,
         }
@@ -175,8 +204,9 @@ impl Machine {
     #[inline(never)]
     fn touch_on_trial(&mut self, method: Method, extent: Extent, is_write: bool) {
         if method == Method::Track {
-            return self.trial.ledger.touch(extent, &self.memory);
+            return self.trial.ledger.touch(extent, is_write, &self.memory);
         }
+        self.trial.unread.touch(extent);
         if is_write {
             self.trial.snapshot.include(extent);
         }
@@ -191,12 +221,23 @@ impl Machine {
         match self.trial.method {
             None => {}
             Some(Method::Track) => self.trial.ledger.drift(extent, until, &self.memory),
-            Some(Method::Compare) => {
-                self.touch(extent, true);
-                self.relies_until(until);
-                self.trial.has_drift = true;
-            }
+            Some(Method::Compare) => self.drift_while_comparing(extent, until),
         }
+    }
+
+    fn drift_while_comparing(&mut self, extent: Extent, until: Micros) {
+        let accesses = &self.image.accesses;
+        let is_clock_memory =
+            |own: Extent| self.clock_memory().is_some_and(|address| own.contains(address));
+        let reaches_clock_memory = accesses.copies_of(extent).chain([extent]).any(is_clock_memory);
+        let layout = &self.image.layout;
+        let is_memory = layout.flags.contains(extent.start) || extent.start >= layout.stacks.start;
+        if is_memory && !reaches_clock_memory && self.trial.unread.add(extent, until, accesses) {
+            return self.trial.snapshot.include(extent);
+        }
+        self.touch(extent, true);
+        self.relies_until(until);
+        self.trial.has_drift = true;
     }
 
     /// The same for the system time that a block keeps of its last call, if it would do the same with an older one.

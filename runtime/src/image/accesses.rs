@@ -8,6 +8,10 @@ use crate::abi::Extent;
 pub struct Accesses {
     /// But for I, Q and the terminals, whose bytes in use the runtime knows.
     pub written: Extents,
+    /// But for the loads in `copied`.
+    pub loaded: Extents,
+    /// In order: each ET that is loaded just after its timer's call, only to be stored, and where it goes.
+    pub copied: Vec<(u32, Extent)>,
     /// The counts of timers that it reads.
     pub timer_counts: Extents,
     /// For each byte of the flags up to the last that it names, the bits that it reads or writes.
@@ -18,6 +22,16 @@ pub struct Accesses {
 }
 
 impl Accesses {
+    pub fn copies_of(&self, extent: Extent) -> impl Iterator<Item = Extent> {
+        let first = self
+            .copied
+            .partition_point(|(from, to)| from.saturating_add(to.length) <= extent.start);
+        self.copied[first..]
+            .iter()
+            .take_while(move |(from, _)| *from < extent.end())
+            .map(|&(_, to)| to)
+    }
+
     pub fn bits_of_flag_byte(&self, byte: u16) -> u8 {
         let named = self.flag_bits.get(usize::from(byte)).copied().unwrap_or(0);
         if self.may_reach_any_flag { u8::MAX } else { named }
@@ -64,6 +78,11 @@ impl Extents {
         }
         parts.retain(|part| part.length > 0);
         parts
+    }
+
+    pub fn meet(&self, other: Extent) -> bool {
+        let next = self.0.get(self.0.partition_point(|extent| extent.end() <= other.start));
+        next.is_some_and(|extent| extent.start < other.end())
     }
 
     pub fn covers(&self, wanted: Extent) -> bool {

@@ -133,6 +133,7 @@ impl Machine {
 
     /// The first overrun of a scan calls OB 80, and the second one stops the CPU.
     pub fn overrun(&mut self, cause: Cause, site: SiteIndex) -> Result<(), Halted> {
+        self.note_start_info_read();
         let run = &mut self.state.run;
         run.overruns += 1;
         if run.overruns > 1 {

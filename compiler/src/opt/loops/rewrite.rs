@@ -12,6 +12,9 @@ use crate::analysis::constants;
 use crate::analysis::known_bits::KnownBits;
 use crate::ir::{Block, BlockId, Op, Operand, Quad, Terminator, Variable, VariableSet};
 
+/// In one check. Rungs that branch and join again would double the number at each level.
+const MOST_COMPARISONS: usize = 6;
+
 /// The variables that are taken to be lines where a pass starts.
 pub(super) type Strides = Vec<(Variable, i32)>;
 /// By variable.
@@ -280,7 +283,8 @@ impl<'a> Pass<'a> {
         if quad.op != Op::Binary(Or) {
             return None;
         }
-        Some(Value::Any([self.comparisons(a)?, self.comparisons(b)?].concat()))
+        let all = [self.comparisons(a)?, self.comparisons(b)?].concat();
+        (all.len() <= MOST_COMPARISONS).then_some(Value::Any(all))
     }
 
     /// A computed address is safe only where the first pass would have got to it.
