@@ -38,6 +38,10 @@ pub struct Options {
     pub traces: bool,
     /// Native code keeps a mark of where it is, which a profile samples.
     pub marks: bool,
+    /// A prover reads it, so it has no memos and no fast copies of loops.
+    pub is_for_proof: bool,
+    /// Reports what each statement means to do with its operand.
+    pub surveys: bool,
     pub drivers: Vec<Driver>,
     pub reach: Reach,
     pub sizes: Sizes,
@@ -70,6 +74,19 @@ impl Options {
             host_tables,
             ..Self::default()
         }
+    }
+
+    /// The two builds that a prover reads: the one that it encodes, and the one that it surveys.
+    pub fn for_proof(&self) -> [Self; 2] {
+        [false, true].map(|surveys| Self {
+            target: Target::Bytecode,
+            optimize: true,
+            registers: None,
+            counts: false,
+            is_for_proof: true,
+            surveys,
+            ..self.clone()
+        })
     }
 
     /// What a built file carries.
@@ -111,6 +128,8 @@ impl Default for Options {
             counts_in_all: false,
             traces: false,
             marks: false,
+            is_for_proof: false,
+            surveys: false,
             drivers: Vec::new(),
             reach: Reach::Everything,
             sizes: Sizes::default(),

@@ -86,6 +86,7 @@ pub(crate) fn optimize(
         memory: &plan.memory,
         summaries,
         is_native: options.target != Target::Bytecode,
+        copies_loops: !options.is_for_proof,
         verify: options.verify,
     };
     let lowered = plan.units.par_iter().with_max_len(1).enumerate().map(|(index, &unit)| {
@@ -112,14 +113,19 @@ pub(crate) fn optimize(
     (functions, summaries)
 }
 
-/// A build that looks at each statement must run each.
+/// A build that looks at each statement must run each, and a prover has no use for them.
 pub(crate) fn add_memos(
     functions: &mut [Function],
     summaries: &[Summary],
     plan: &Plan,
     options: &Options,
 ) {
-    if !options.optimize || options.counts || options.traces || options.marks {
+    if !options.optimize
+        || options.counts
+        || options.traces
+        || options.marks
+        || options.is_for_proof
+    {
         return;
     }
     let mut memos = opt::memos::Memos {

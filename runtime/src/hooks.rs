@@ -18,6 +18,16 @@ pub enum Probe {
     BlockEnd(BlockIndex),
     /// `value, address, bit number`
     Access { width: Width, is_write: bool },
+    /// The same, in a build for a survey.
+    Use(Use, Width),
+}
+
+/// What a statement means to do with its operand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Use {
+    Read,
+    Write,
+    Reset,
 }
 
 /// Takes a probe, what it reports, and the arena.

@@ -18,10 +18,14 @@ mod program;
 pub mod settings;
 mod tags;
 
-pub use cpu::{AccessError, Count, Cpu, Event, Mode, OtherLayout, RetainError, Retained};
-pub use hooks::{Footprint, Hooks, Observer, Probe, StubServer};
+pub use cpu::{
+    AccessError, Count, Cpu, Event, Mode, OtherLayout, RetainError, Retained, Scheduled,
+};
+pub use hooks::{Footprint, Hooks, Observer, Probe, StubServer, Use};
 pub use idle::Interest;
-pub use machine::{Fault, Halt, HaltKind, Message, Repeat, Rules, SurvivedErrors};
+pub use machine::{
+    CLOCK_HALF_PERIODS_MS, Fault, Halt, HaltKind, Message, Repeat, Rules, SurvivedErrors,
+};
 pub use native::{Mark, host_has_avx2};
 pub use program::{LoadError, Program};
 pub use settings::{ConfigError, CpuConfig, Restart, Retentive};

@@ -138,6 +138,11 @@ impl Program {
         self.image.data_blocks.iter().map(layout).collect()
     }
 
+    /// Native code has them too.
+    pub fn functions(&self) -> Result<Vec<bytecode::Function>, LoadError> {
+        bytecode::decode(&self.image)
+    }
+
     pub fn is_native(&self) -> bool {
         matches!(*self.code, Code::Native(_))
     }

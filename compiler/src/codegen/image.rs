@@ -66,6 +66,7 @@ pub fn build(
         needs_avx2: super::native::uses_avx2(&options.target),
         written_io: plan.written_io,
         stub_calls: program.stub_calls.clone(),
+        instance_bytes: program.library_bytes.clone(),
         tags: TagTable {
             usages: usage::usages(program),
             indirect_areas: usage::indirect_areas(program),

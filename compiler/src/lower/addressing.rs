@@ -1,8 +1,8 @@
 //! From an operand to checked bytes of the arena.
 
-use stlc_runtime::Probe;
 use stlc_runtime::abi::{Check, Descriptor, Format, Service, USED_BYTES};
 use stlc_runtime::data::{Area, BlockKind, Offset, Pointer, Type, Width};
+use stlc_runtime::{Probe, Use};
 
 use super::Lowering;
 use super::activation::Held;
@@ -78,19 +78,35 @@ impl<'b> Lowering<'b> {
 
     pub(super) fn fetch(&self, target: Target<'b>) -> Value<'b> {
         let value = self.builder.load(target.access(), target.base, target.bit);
-        self.report_access(target, value, false);
+        self.report_access(target, value, Use::Read);
         value
     }
 
-    fn report_access(&self, target: Target<'b>, value: Value, is_write: bool) {
-        self.report(Probe::Access { width: target.want.width, is_write }, || {
-            [self.constant(value), target.address(), target.bit]
-        });
+    /// `S` and `R` leave a bit as it is unless they act, which is no use of its value.
+    pub(super) fn latch_bit(&self, target: Target<'b>, acts: Value<'b>, is_set: bool) -> Value<'b> {
+        let old = self.builder.load(target.access(), target.base, target.bit);
+        let (bit, meant) =
+            if is_set { (old | acts, Use::Write) } else { (old & !acts, Use::Reset) };
+        self.put_as(meant, target, bit);
+        bit
+    }
+
+    fn report_access(&self, target: Target<'b>, value: Value, meant: Use) {
+        let width = target.want.width;
+        let values = || [self.constant(value), target.address(), target.bit];
+        self.report(Probe::Access { width, is_write: meant != Use::Read }, values);
+        if self.options.surveys {
+            self.service(Service::Observe(Probe::Use(meant, width)), &values());
+        }
     }
 
     pub(super) fn put(&self, target: Target<'b>, value: Value) {
+        self.put_as(Use::Write, target, value);
+    }
+
+    fn put_as(&self, meant: Use, target: Target<'b>, value: Value) {
         self.builder.store(target.access(), target.base, target.bit, value);
-        self.report_access(target, value, true);
+        self.report_access(target, value, meant);
         match target.mirror {
             Some(offset) => {
                 let image = Access { region: Region::Outputs, offset, ..target.access() };

@@ -92,9 +92,7 @@ impl<'b> Lowering<'b> {
             self.powered(self.get(V::RLO)),
             self.reach(&place.location, Want::one(Width::Bit, true)),
         );
-        let bit = if is_set { self.fetch(target) | acts } else { self.fetch(target) & !acts };
-        self.put(target, bit);
-        self.set(V::STA, bit);
+        self.set(V::STA, self.latch_bit(target, acts, is_set));
     }
 
     /// `FP` and `FN`. The operand remembers the RLO of the last time.

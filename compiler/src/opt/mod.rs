@@ -26,6 +26,7 @@ pub struct Context<'a> {
     pub summaries: Summaries<'a>,
     /// The bytecode machine pays for each operation, and little for a branch.
     pub is_native: bool,
+    pub copies_loops: bool,
     pub verify: bool,
 }
 
@@ -61,7 +62,7 @@ pub fn optimize_in_program(function: &mut Function, context: Context) {
 }
 
 fn speed_up_loops(function: &mut Function, context: Context) {
-    if loops::run(function, context) {
+    if context.copies_loops && loops::run(function, context) {
         run(
             &[DEAD_CODE, SIMPLIFY, DEAD_CODE, BRANCHES, SIMPLIFY, DEAD_CODE, ROTATION],
             function,

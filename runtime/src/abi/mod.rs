@@ -15,7 +15,7 @@ pub use ops::{BinaryOp, Format, UnaryOp};
 pub use service::{Check, MathFunction, Relation, Service};
 
 /// Changes with anything that makes an older built file unusable.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// `extern "C" fn(context: *mut u8, function: u32) -> u32`, which returns 1 if the CPU halted.
 /// An object's two symbols are the program's name, by default `stlc`, with these endings.

@@ -106,7 +106,7 @@ pub enum Instruction {
 }
 
 impl Instruction {
-    fn targets(&self) -> &[Target] {
+    pub fn targets(&self) -> &[Target] {
         match self {
             Self::Jump { target }
             | Self::JumpIf { target, .. }

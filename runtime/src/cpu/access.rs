@@ -44,7 +44,7 @@ impl Cpu {
 
     /// Where `length` bytes from an address lie in the arena.
     #[inline]
-    pub(super) fn locate(&self, address: Address, length: u32) -> Option<Extent> {
+    pub fn locate(&self, address: Address, length: u32) -> Option<Extent> {
         let whole = match address.db {
             Some(number) => self.machine.data_block(number)?.readable,
             None => self.program.image.layout.area(address.area).extent(address.is_output),

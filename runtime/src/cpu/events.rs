@@ -35,11 +35,18 @@ impl Event {
             83 => (class | 0x61, [INPUT_MODULE, self.address, 0, 0]),
             85 => (class | 0xB1, [0, self.address, 0, 0]),
             86 => (class | 0xC4, [0, self.address, self.address, 0]),
-            40..=47 => (0x1141, [INPUT_MODULE, self.address, 0, 0]),
-            ob => (0x1100 | (ob / 10) << 4 | (ob % 10 + 1), [0; 4]),
+            ob @ 40..=47 => {
+                return StartInfo::interrupt(ob, priority, [INPUT_MODULE, self.address, 0, 0]);
+            }
+            ob => return StartInfo::interrupt(ob, priority, [0; 4]),
         };
         StartInfo::new(event, priority, self.ob, words)
     }
+}
+
+/// For the start information of a hardware interrupt.
+pub(super) fn trigger_words(input: Offset) -> [u16; 4] {
+    [INPUT_MODULE, input.byte() as u16, 0, 1 << input.bit()]
 }
 
 fn level_at(input: Offset, machine: &Machine) -> bool {
@@ -84,7 +91,7 @@ impl Cpu {
             if edge == Edge::Both || level == (edge == Edge::Rising) {
                 let interrupt = machine.state.schedule.interrupt(ob);
                 interrupt.due = Some(time);
-                interrupt.words = [INPUT_MODULE, input.byte() as u16, 0, 1 << input.bit()];
+                interrupt.words = trigger_words(input);
             }
         }
     }

@@ -3,6 +3,7 @@
 mod access;
 mod events;
 mod forces;
+mod insides;
 mod inspect;
 pub(crate) mod old_layout;
 mod retained;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use access::AccessError;
 pub use events::Event;
+pub use insides::Scheduled;
 pub use inspect::{Count, OtherLayout};
 pub use retained::{RetainError, Retained};
 

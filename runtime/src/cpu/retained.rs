@@ -206,13 +206,13 @@ impl Cpu {
 
     /// Like an object file, a snapshot is trusted once its checksum holds.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), LoadError> {
-        let (checksum, memory, state, cycle): (u32, Vec<u8>, State, Cycle) =
+        let (checksum, memory, state, cycle): (u32, &[u8], State, Cycle) =
             image::unseal(SNAPSHOT_MAGIC, snapshot).or(Err(LoadError::OtherSnapshot))?;
         let own = &mut self.machine.memory[REGISTER_HOMES.end() as usize..];
         if (checksum, memory.len()) != (self.program.checksum, own.len()) {
             return Err(LoadError::OtherSnapshot);
         }
-        own.copy_from_slice(&memory);
+        own.copy_from_slice(memory);
         self.machine.state = state;
         self.cycle = cycle;
         Ok(())

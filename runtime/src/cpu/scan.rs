@@ -159,7 +159,7 @@ impl Cpu {
 }
 
 impl Cycle {
-    fn begin(&mut self, clock: Micros) -> StartInfo {
+    pub(super) fn begin(&mut self, clock: Micros) -> StartInfo {
         let (start_info, times) = self.start_info_after(clock - self.started_at);
         self.times = times;
         self.started_at = clock;

@@ -4,6 +4,7 @@ mod accesses;
 mod indices;
 mod seal;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -53,6 +54,8 @@ pub struct Image {
     pub lines: Vec<SourceLine>,
     pub sites: Vec<Site>,
     pub stub_calls: Vec<StubCall>,
+    /// The size of the instance of each block of the library that is called.
+    pub instance_bytes: BTreeMap<u16, u32>,
     /// Block by block, if the program was built to count or to trace.
     pub statements: Vec<Statement>,
     pub tags: TagTable,

@@ -1,7 +1,6 @@
 //! The header and the checksum around an image, bytecode or a snapshot.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{LoadError, abi};
 
@@ -18,7 +17,10 @@ pub fn seal(magic: [u8; 4], value: &impl Serialize) -> Vec<u8> {
     [&magic[..], header.as_flattened(), &body].concat()
 }
 
-pub(crate) fn unseal<T: DeserializeOwned>(magic: [u8; 4], bytes: &[u8]) -> Result<T, LoadError> {
+pub(crate) fn unseal<'a, T: Deserialize<'a>>(
+    magic: [u8; 4],
+    bytes: &'a [u8],
+) -> Result<T, LoadError> {
     let (header, rest) =
         bytes.split_at_checked(HEADER_BYTES).ok_or(LoadError::Damaged("header"))?;
     let (cells, _) = header.as_chunks::<4>();

@@ -19,6 +19,12 @@ pub(crate) enum Failure {
     Halted,
 }
 
+impl Failure {
+    pub(super) fn general_status(parameter: u32, code: u8) -> u16 {
+        0x8000 | (parameter as u16) << 8 | u16::from(code)
+    }
+}
+
 impl From<Halted> for Failure {
     fn from(Halted: Halted) -> Self {
         Self::Halted
@@ -117,7 +123,7 @@ pub(crate) fn call(
     let outcome = match (entry.run)(&mut call) {
         Err(Failure::Status(status)) => call.status(status),
         Err(Failure::Parameter(parameter, code)) if entry.returns_status() => {
-            call.status(0x8000 | (parameter as u16) << 8 | u16::from(code))
+            call.status(Failure::general_status(parameter, code))
         }
         outcome => outcome,
     };
@@ -149,7 +155,7 @@ impl<'a> Call<'a> {
         Ok(status < 0x8000)
     }
 
-    fn locate(
+    pub(super) fn locate(
         &mut self,
         parameter: u32,
         db: u16,

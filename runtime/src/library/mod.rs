@@ -1,6 +1,7 @@
 //! The system blocks and the standard library. [`LIBRARY`] declares each block's interface beside
 //! its implementation, and the compiler and the manual both take the list from there.
 
+mod actuals;
 mod call;
 mod clock;
 mod control;
@@ -26,6 +27,7 @@ mod text_numbers;
 mod triggers;
 mod variables;
 
+pub use actuals::{Actuals, Parameter, Passing, Reached, Refusal};
 pub(crate) use call::call;
 pub(crate) use clock::Meter;
 pub(crate) use stubs::call_stub;

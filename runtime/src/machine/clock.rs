@@ -9,7 +9,7 @@ use crate::data::Micros;
 use crate::data::time::{DAY_MS, Moment};
 
 /// The half periods of the clock memory's eight bits, in milliseconds.
-const CLOCK_HALF_PERIODS_MS: [u64; 8] = [50, 100, 200, 250, 400, 500, 800, 1000];
+pub const CLOCK_HALF_PERIODS_MS: [u64; 8] = [50, 100, 200, 250, 400, 500, 800, 1000];
 
 /// For each byte of a DATE_AND_TIME, how often it can change, in milliseconds.
 const DATE_PERIODS_MS: [i64; 8] = [DAY_MS, DAY_MS, DAY_MS, 3_600_000, 60_000, 1_000, 10, 1];

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use clock::CLOCK_HALF_PERIODS_MS;
 pub(crate) use clock::Ticks;
 pub use errors::SurvivedErrors;
 pub(crate) use halt::{Cause, Halted};

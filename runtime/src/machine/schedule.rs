@@ -85,26 +85,34 @@ impl Repeat {
         all.into_iter().find(|repeat| *repeat as u16 == word)
     }
 
-    /// The first time of the series from `start` that is not before `earliest`.
-    pub(crate) fn next(self, start: Moment, earliest: Moment) -> Option<Moment> {
+    /// Months and years have none.
+    pub(crate) fn period(self) -> Option<Micros> {
         let minutes = match self {
-            Self::Once => return (start >= earliest).then_some(start),
             Self::Minute => 1,
             Self::Hour => 60,
             Self::Day => 24 * 60,
             Self::Week => 7 * 24 * 60,
-            Self::Month | Self::MonthEnd | Self::Year => {
-                let months = (0..).step_by(if self == Self::Year { 12 } else { 1 });
-                let dates = months.map_while(|months| {
-                    start.civil().checked_add(Span::new().try_months(months).ok()?).ok()
-                });
-                let dates = dates
-                    .map(|date| if self == Self::MonthEnd { date.last_of_month() } else { date });
-                return dates.map(Moment::from_civil).find(|&moment| moment >= earliest);
-            }
+            Self::Once | Self::Month | Self::MonthEnd | Self::Year => return None,
         };
-        let waited = (earliest.0 - start.0).max(0).unsigned_abs();
-        Some(Moment(start.0 + waited.next_multiple_of(minutes * 60_000) as i64))
+        Some(Micros::from_millis(minutes * 60_000))
+    }
+
+    /// The first time of the series from `start` that is not before `earliest`.
+    pub(crate) fn next(self, start: Moment, earliest: Moment) -> Option<Moment> {
+        if self == Self::Once {
+            return (start >= earliest).then_some(start);
+        }
+        if let Some(period) = self.period() {
+            let waited = (earliest.0 - start.0).max(0).unsigned_abs();
+            return Some(Moment(start.0 + waited.next_multiple_of(period.millis()) as i64));
+        }
+        let months = (0..).step_by(if self == Self::Year { 12 } else { 1 });
+        let dates = months.map_while(|months| {
+            start.civil().checked_add(Span::new().try_months(months).ok()?).ok()
+        });
+        let dates =
+            dates.map(|date| if self == Self::MonthEnd { date.last_of_month() } else { date });
+        dates.map(Moment::from_civil).find(|&moment| moment >= earliest)
     }
 }
 
@@ -150,6 +158,10 @@ impl Schedule {
         &mut self.interrupts[usize::from(ob - TIMED_OBS.start())]
     }
 
+    pub fn interrupts(&self) -> &[Interrupt] {
+        &self.interrupts
+    }
+
     #[inline(never)]
     fn find_first(&mut self) {
         let times = self.interrupts.iter().filter_map(|interrupt| interrupt.due);
@@ -180,7 +192,7 @@ impl Machine {
         configured.or(ObClass::of(ob).map(|class| class.priority(ob))).unwrap_or(1)
     }
 
-    fn period_of(&self, ob: u16) -> Micros {
+    pub fn period_of(&self, ob: u16) -> Micros {
         let configured = self.config.interrupts.get(&ob).and_then(|config| config.period);
         configured.unwrap_or(Micros::from_millis(CYCLIC_PERIODS_MS[usize::from(ob - 30)]))
     }
@@ -271,8 +283,6 @@ impl Machine {
         if class == ObClass::TimeOfDay {
             self.activate_time_of_day(ob, Moment(self.state.epoch.0 + time.millis() as i64 + 1));
         }
-        // The event numbers of OB 35 and its like read as BCD: 16#36 is the sixth of the thirties.
-        let event = if class == ObClass::Hardware { 0x41 } else { (ob / 10) << 4 | (ob % 10 + 1) };
-        Some(Due { ob, time, start_info: StartInfo::new(0x1100 | event, priority, ob, words) })
+        Some(Due { ob, time, start_info: StartInfo::interrupt(ob, priority, words) })
     }
 }

@@ -25,6 +25,13 @@ impl StartInfo {
         self.0[2]
     }
 
+    /// For OB 10 to OB 47.
+    pub fn interrupt(ob: u16, priority: u8, words: [u16; 4]) -> Self {
+        // The event numbers of OB 35 and its like read as BCD: 16#36 is the sixth of the thirties.
+        let event = if ob >= 40 { 0x41 } else { (ob / 10) << 4 | (ob % 10 + 1) };
+        Self::new(0x1100 | event, priority, ob, words)
+    }
+
     /// For OB 121 and OB 122. The address within the block stays 0, since there is no MC7 code.
     pub fn synchronous_error(
         ob: u16,

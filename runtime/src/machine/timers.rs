@@ -69,7 +69,7 @@ impl Timers {
         self.running.binary_search_by_key(&number, |&(own, _)| own)
     }
 
-    fn deadline(&self, number: u32) -> Option<Micros> {
+    pub fn deadline(&self, number: u32) -> Option<Micros> {
         Some(self.running[self.position(number).ok()?].1)
     }
 

@@ -18,6 +18,12 @@ impl TagTable {
     }
 
     pub(super) fn declared_at(&self, address: Address) -> Option<(String, Type)> {
+        let (name, ty, rest) = self.member_around(address)?;
+        (rest == Offset(0) && ty.width() == Some(address.width)).then_some((name, ty))
+    }
+
+    /// The variable that an address in a data block starts in, its type, and how far in that is.
+    pub fn member_around(&self, address: Address) -> Option<(String, Type, Offset)> {
         let mut ty = *self.data_block_types.get(&address.db?)?;
         let mut rest = address.offset.0;
         let mut name = String::new();
@@ -47,7 +53,7 @@ impl TagTable {
                 break;
             }
         }
-        (rest == 0 && ty.width() == Some(address.width)).then_some((name, ty))
+        (rest < self.types.bits(ty)).then_some((name, ty, Offset(rest)))
     }
 
     /// The error is what is wrong with the path.
