@@ -1,71 +1,125 @@
 //! What differs between two CPUs that have had the same inputs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use stlc_runtime::data::{Address, Area, Offset, Width};
-use stlc_runtime::{Cpu, Tag};
+use stlc_runtime::data::Width;
+use stlc_runtime::data::time::decode_s5time;
+use stlc_runtime::{Cpu, Interest, Tag, TagPlace};
 
-/// The outputs that differ at the terminals, each as wide as one of the programs names it.
-pub fn differing_outputs(cpus: &[Cpu; 2]) -> Vec<Tag> {
-    let [old, new] = cpus.each_ref().map(Cpu::output_terminals);
-    let shared = old.len().min(new.len());
-    let is_rest_off = || old[shared..].iter().chain(&new[shared..]).all(|&byte| byte == 0);
-    if old[..shared] == new[..shared] && is_rest_off() {
-        return Vec::new();
-    }
-    let level = |bytes: &[u8], offset: Offset| {
-        bytes.get(offset.byte() as usize).map_or(0, |byte| byte >> offset.bit() & 1)
-    };
-    let bits = (0..8 * old.len().max(new.len()) as u32).map(Offset);
-    let differing = bits.filter(|&offset| level(old, offset) != level(new, offset));
-    let named = narrowest_outputs(cpus);
-    let tag = |offset: Offset| {
-        named.get(&offset).cloned().unwrap_or_else(|| unnamed_output(offset, &cpus[1]))
-    };
-    let mut tags: Vec<Tag> = differing.map(tag).collect();
-    tags.dedup();
-    tags
+/// One tag, as each version of a program has it. It may lie elsewhere in each, and one may lack it.
+#[derive(Debug, Clone)]
+pub struct Twin {
+    pub name: String,
+    pub tags: Vec<Option<Tag>>,
 }
 
-/// For each bit, the narrowest output that holds it. The new version's name wins.
-fn narrowest_outputs(cpus: &[Cpu; 2]) -> HashMap<Offset, Tag> {
-    let mut named: Vec<Tag> =
-        cpus.iter().rev().flat_map(|cpu| cpu.program().image().tags.io_tags()).collect();
-    named.sort_by_key(|tag| tag.ty.width());
-    let mut narrowest = HashMap::new();
-    for tag in named {
-        let Some(address) = tag.place.address().filter(|address| address.is_output()) else {
-            continue;
+impl Twin {
+    /// In the newest version that has it.
+    pub fn newest(&self) -> &Tag {
+        self.tags.iter().flatten().next_back().expect("some version has it")
+    }
+
+    /// What is missing counts as 0, and a timer by its time.
+    pub fn bits(&self, side: usize, cpu: &Cpu) -> u32 {
+        let Some(tag) = &self.tags[side] else { return 0 };
+        let bits = cpu.read_bits(tag.place).unwrap_or(0);
+        if let TagPlace::Timer(_) = tag.place { decode_s5time(bits).unwrap_or(bits) } else { bits }
+    }
+
+    pub fn shown(&self, side: usize, cpu: &Cpu) -> String {
+        let value = self.tags[side].as_ref().and_then(|tag| Some(tag.show(&cpu.read(tag).ok()?)));
+        value.unwrap_or_else(|| "not there".to_owned())
+    }
+
+    fn differs(&self, cpus: [&Cpu; 2]) -> bool {
+        self.bits(0, cpus[0]) != self.bits(1, cpus[1])
+    }
+
+    /// Where it starts in each arena, and the bits that it has of each byte, if those are the same in both.
+    fn footprint(&self, cpus: [&Cpu; 2]) -> Option<([u32; 2], Vec<u8>)> {
+        let of = |side: usize| {
+            let address = self.tags[side].as_ref()?.place.address()?;
+            let mask =
+                if address.width == Width::Bit { 1 << address.offset.bit() } else { u8::MAX };
+            let extent = cpus[side].locate(address, address.width.bytes())?;
+            Some((extent.start, vec![mask; extent.length as usize]))
         };
-        for bit in 0..address.width.bits() {
-            narrowest.entry(address.offset + Offset(bit)).or_insert_with(|| tag.clone());
-        }
+        let ((old, masks), (new, new_masks)) = (of(0)?, of(1)?);
+        (masks == new_masks).then_some(([old, new], masks))
     }
-    narrowest
 }
 
-fn unnamed_output(offset: Offset, cpu: &Cpu) -> Tag {
-    let address = match (offset.byte() as usize) < cpu.area(Area::Output).len() {
-        true => Address::new(Area::Output, offset, Width::Bit),
-        false => Address {
-            is_output: true,
-            ..Address::new(Area::Peripheral, Offset::of_byte(offset.byte()), Width::Byte)
-        },
-    };
-    cpu.program().image().tags.tag_at(address)
+/// Bytes that follow each other in both arenas.
+#[derive(Debug)]
+struct Stretch {
+    starts: [u32; 2],
+    masks: Vec<u8>,
 }
 
-/// Every input that either version names, as plain bits, and spelt so that both read it as its address.
-pub fn named_inputs(cpus: &[Cpu; 2]) -> Vec<Tag> {
-    let tables = cpus.each_ref().map(|cpu| &cpu.program().image().tags);
-    let is_in_both = |address: Address| {
-        cpus.iter().all(|cpu| cpu.read_bytes(address, address.width.bytes()).is_some())
-    };
-    let named: BTreeSet<Address> = tables.iter().flat_map(|tags| &tags.named_io).copied().collect();
-    let inputs = named.into_iter().filter(|&address| address.is_input() && is_in_both(address));
-    let tag = |address: Address| Tag {
-        name: tables[1].spelling(tables[0].spelling(address)),
-        ..Tag::bits_at(address)
-    };
-    inputs.map(tag).collect()
+impl Stretch {
+    fn differs(&self, cpus: [&Cpu; 2]) -> bool {
+        let [old, new] = [0, 1].map(|side| &cpus[side].arena()[self.starts[side] as usize..]);
+        let changes =
+            old.iter().zip(new).zip(&self.masks).map(|((old, new), mask)| (old ^ new) & mask);
+        changes.fold(0, |all, changed| all | changed) != 0
+    }
+}
+
+/// Tells of each twin once, when it first differs.
+#[derive(Debug)]
+pub struct Comparer<'a> {
+    twins: &'a [Twin],
+    /// Indices of the twins that have not differed.
+    left: Vec<usize>,
+    /// A quick look at most of them, and the others.
+    stretches: Vec<Stretch>,
+    irregular: Vec<usize>,
+}
+
+impl<'a> Comparer<'a> {
+    pub fn new(twins: &'a [Twin], left: Vec<usize>, cpus: [&Cpu; 2]) -> Self {
+        let mut bytes: BTreeMap<[u32; 2], u8> = BTreeMap::new();
+        let mut irregular = Vec::new();
+        for &index in &left {
+            let Some((starts, masks)) = twins[index].footprint(cpus) else {
+                irregular.push(index);
+                continue;
+            };
+            for (offset, mask) in (0..).zip(masks) {
+                *bytes.entry(starts.map(|start| start + offset)).or_default() |= mask;
+            }
+        }
+        let mut stretches: Vec<Stretch> = Vec::new();
+        for (starts, mask) in bytes {
+            match stretches.last_mut() {
+                Some(last)
+                    if last.starts.map(|start| start + last.masks.len() as u32) == starts =>
+                {
+                    last.masks.push(mask)
+                }
+                _ => stretches.push(Stretch { starts, masks: vec![mask] }),
+            }
+        }
+        Self { twins, left, stretches, irregular }
+    }
+
+    pub fn interests(&self, side: usize, cpu: &Cpu) -> Vec<Arc<Interest>> {
+        let tags = self.left.iter().filter_map(|&index| self.twins[index].tags[side].as_ref());
+        let is_terminal = |tag: &&Tag| tag.place.address().is_some_and(|address| address.is_output);
+        let memory = tags.filter(|tag| !is_terminal(tag)).cloned().collect();
+        [Interest::in_output_terminals(), Interest::in_tags(memory, cpu)].map(Arc::new).into()
+    }
+
+    pub fn newly_differing(&mut self, cpus: [&Cpu; 2]) -> Vec<usize> {
+        let differs = |&index: &usize| self.twins[index].differs(cpus);
+        if !self.stretches.iter().any(|stretch| stretch.differs(cpus))
+            && !self.irregular.iter().any(differs)
+        {
+            return Vec::new();
+        }
+        let (differing, left) = self.left.iter().copied().partition(differs);
+        *self = Self::new(self.twins, left, cpus);
+        differing
+    }
 }

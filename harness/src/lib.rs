@@ -5,6 +5,7 @@ pub mod comparison;
 pub mod coverage;
 pub mod estimate;
 pub mod files;
+pub mod lockstep;
 pub mod profile;
 pub mod reports;
 pub mod runner;

@@ -8,7 +8,9 @@ use stlc_runtime::{LoadError, Program};
 
 pub const HEADER_MARK: &str = "/* Written by stlc.";
 pub const LISTING_MARK: &str = "; Written by stlc";
-/// `diff` closes its file with a row whose scan has this many digits, which nobody would type.
+pub const TEST_MARK: &str =
+    "// Written by stlc prove. Remove this line, and it will never replace this file.";
+/// `diff` and `prove` close their files with a row whose scan has this many digits, which nobody would type.
 pub(crate) const CLOSING_ROW_DIGITS: usize = 20;
 
 /// Each kind shows within its first bytes.
@@ -23,6 +25,8 @@ pub enum FileKind {
     VcdTrace,
     State,
     SavedInputs,
+    SavedTest,
+    Aiger,
     Junit,
     Lcov,
     Html,
@@ -40,7 +44,9 @@ impl FileKind {
             Self::Listing => "a listing that stlc wrote",
             Self::CsvTrace | Self::VcdTrace => "a trace",
             Self::State => "a state dump",
-            Self::SavedInputs => "a file that `stlc diff` saved",
+            Self::SavedInputs => "a file that `stlc diff` or `stlc prove` saved",
+            Self::SavedTest => "a test that `stlc prove` saved",
+            Self::Aiger => "an AIGER file",
             Self::Junit => "a JUnit report",
             Self::Lcov => "an LCOV report",
             Self::Html => "a test report of stlc's",
@@ -69,6 +75,8 @@ impl FileKind {
             Self::VcdTrace => head.starts_with('$') && head.contains("$end"),
             Self::State => squeezed().starts_with("{\"I\":\""),
             Self::SavedInputs => head.starts_with("cycle") && has_closing_row(File::open(path)?)?,
+            Self::SavedTest => head.starts_with(TEST_MARK),
+            Self::Aiger => head.starts_with("aig "),
             Self::Junit => head.starts_with('<') && head.contains("<testsuite"),
             Self::Lcov => head.starts_with("TN:") || head.starts_with("SF:"),
             Self::Html => head.starts_with('<') && head.contains("<title>stlc test report"),

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use draft::{Draft, abandon_drafts};
 pub(crate) use kinds::CLOSING_ROW_DIGITS;
-pub use kinds::{FileKind, HEADER_MARK, LISTING_MARK};
+pub use kinds::{FileKind, HEADER_MARK, LISTING_MARK, TEST_MARK};
 
 /// A virus scanner or an indexer holds a file for a moment after each change.
 const PATIENCE: Duration = Duration::from_secs(2);

@@ -8,6 +8,7 @@ mod pulses;
 mod random;
 mod read;
 mod records;
+mod saving;
 
 use std::fmt;
 
@@ -21,6 +22,7 @@ pub(crate) use pulses::{Author, Pulses};
 pub use random::RandomInputs;
 pub use read::{InputsError, OutputColumns};
 pub use records::OpenText;
+pub use saving::InputsWriter;
 
 /// What a row's first cell counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

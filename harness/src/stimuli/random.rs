@@ -7,7 +7,7 @@ use fastrand::Rng;
 use stlc_runtime::data::{Value, Width};
 use stlc_runtime::{Cpu, Tag};
 
-use crate::files::CLOSING_ROW_DIGITS;
+use super::InputsWriter;
 use crate::runner::{Inputs, RunError};
 
 /// One in how many scans an input changes. The slow ones let timers run out.
@@ -56,23 +56,19 @@ impl RandomInputs {
         changes
     }
 
-    /// Writes the next scans' changes as an inputs CSV, and closes it with a row that changes nothing.
+    /// Writes the next scans' changes as an inputs CSV.
     pub fn write_csv(mut self, scans: u64, output: impl Write) -> io::Result<()> {
-        let mut writer = csv::Writer::from_writer(output);
-        writer.write_record(["cycle"].into_iter().chain(self.tags.iter().map(|tag| &*tag.name)))?;
-        for scan in 0..=scans {
-            let changes = if scan < scans { self.next_changes() } else { Vec::new() };
-            if changes.is_empty() && scan < scans {
-                continue;
+        let mut writer = InputsWriter::new(output, self.tags.iter().map(|tag| &*tag.name))?;
+        for scan in 0..scans {
+            let changes = self.next_changes();
+            if !changes.is_empty() {
+                writer.row(
+                    scan,
+                    changes.iter().map(|(index, value)| (*index, self.tags[*index].show(value))),
+                )?;
             }
-            let mut cells = vec![String::new(); self.tags.len()];
-            for (index, value) in changes {
-                cells[index] = self.tags[index].show(&value);
-            }
-            let digits = if scan == scans { CLOSING_ROW_DIGITS } else { 0 };
-            writer.write_record([format!("{scan:0digits$}")].into_iter().chain(cells))?;
         }
-        writer.flush()
+        writer.finish(scans)
     }
 }
 

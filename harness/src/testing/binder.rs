@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::sync::Arc;
 
-use stlc_runtime::data::{Literal, Micros, Type, fold_case};
+use stlc_runtime::data::{Literal, fold_case};
 use stlc_runtime::{Event, Restart, Tag};
 
+use super::arguments::Arguments;
 use super::assertion::{Claim, Rule, without_repeats};
 use super::case::{Action, Assignment, Case, Source};
-use super::datum::{BOOL, DINT, TIME};
+use super::datum::{BOOL, DINT};
 use super::readings::is_bits;
 use super::scope::Scope;
-use super::syntax::{Bound, CaseSyntax, Form, Mistake, Operator, Shape, Span, Statement, Term};
+use super::syntax::{Bound, CaseSyntax, Form, Mistake, Operator, Shape, Statement, Term};
 use super::typing::Relation;
 use crate::runner::Length;
 use crate::stimuli::{OpenText, OutputColumns, Stimuli};
@@ -40,6 +41,9 @@ pub(super) fn bind<'a>(
             };
             tags.push(Tag { ty: shown, ..target.clone() });
         }
+        if let Action::Follows { trigger, .. } = &action {
+            tags.extend(trigger.tags());
+        }
         tags.extend(action.claim().into_iter().flat_map(Claim::tags));
         actions.push((statement, action));
     }
@@ -52,34 +56,6 @@ struct Binder<'a> {
     read_file: ReadFile<'a>,
     /// The inputs that have been read, by the name of their file.
     files: HashMap<String, Arc<Stimuli>>,
-}
-
-struct Arguments<'a> {
-    span: &'a Span,
-    left: Vec<&'a (Option<String>, Term)>,
-}
-
-impl<'a> Arguments<'a> {
-    fn remove(&mut self, is_meant: impl Fn(Option<&str>) -> bool) -> Option<&'a Term> {
-        let index = self.left.iter().position(|(name, _)| is_meant(name.as_deref()))?;
-        Some(&self.left.remove(index).1)
-    }
-
-    fn named(&mut self, name: &str) -> Option<&'a Term> {
-        self.remove(|own| own.is_some_and(|own| own.eq_ignore_ascii_case(name)))
-    }
-
-    /// By its name, or else the next one that has none.
-    fn optional(&mut self, name: &str) -> Option<&'a Term> {
-        self.named(name).or_else(|| self.remove(|own| own.is_none()))
-    }
-
-    fn take(&mut self, name: &str) -> Bound<&'a Term> {
-        match self.optional(name) {
-            Some(term) => Ok(term),
-            None => Mistake::at(self.span, format!("the argument `{name}` is missing")),
-        }
-    }
 }
 
 fn text_of(term: &Term) -> Bound<String> {
@@ -104,10 +80,8 @@ impl Binder<'_> {
             Some(kind) => self.assertion(kind, &mut arguments)?,
             None => self.command(&keyword, &mut arguments)?,
         };
-        match arguments.left.first() {
-            Some((_, term)) => Mistake::at(&term.span, format!("{name} takes no such argument")),
-            None => Ok(action),
-        }
+        arguments.require_all_taken(name)?;
+        Ok(action)
     }
 
     fn assignment(&self, target: &Term, value: &Term) -> Bound<Assignment> {
@@ -134,27 +108,16 @@ impl Binder<'_> {
         Ok(Assignment { target, source })
     }
 
-    fn constant(&self, term: &Term, ty: Type, least: u64) -> Bound<u64> {
-        match self.scope.expression(term, ty)?.as_constant().map(|datum| datum.number()) {
-            Some(number) if number >= least as f64 => Ok(number as u64),
-            _ => Mistake::at(&term.span, format!("a constant of at least {least} is needed here")),
-        }
-    }
-
-    fn time(&self, term: &Term) -> Bound<Micros> {
-        self.constant(term, TIME, 1).map(Micros::from_millis)
-    }
-
     fn word(&self, term: &Term) -> Bound<u16> {
-        let number = self.constant(term, DINT, 0)?;
+        let number = self.scope.constant(term, DINT, 0)?;
         number.try_into().or_else(|_| Mistake::at(&term.span, "this is more than 65535"))
     }
 
     fn command(&mut self, name: &str, arguments: &mut Arguments) -> Bound<Action> {
         Ok(match name {
             "RUN" => Action::Run(match arguments.named("Time") {
-                Some(time) => Length::Time(self.time(time)?),
-                None => Length::Scans(self.constant(arguments.take("Cycles")?, DINT, 1)?),
+                Some(time) => Length::Time(self.scope.time(time)?),
+                None => Length::Scans(self.scope.constant(arguments.take("Cycles")?, DINT, 1)?),
             }),
             "FORCE" => {
                 Action::Force(self.assignment(arguments.take("Tag")?, arguments.take("Value")?)?)
@@ -173,6 +136,9 @@ impl Binder<'_> {
             "STUB" => self.stub(arguments)?,
             "EXPECT.FAULT" => {
                 Action::ExpectStop(arguments.optional("Text").map_or(Ok(String::new()), text_of)?)
+            }
+            "ASSUME" | "FREE" | "FIXED" => {
+                return Mistake::at(arguments.span, format!("{name} belongs in a PROOF"));
             }
             _ => {
                 let message = "the commands are RUN, FORCE, RELEASE, PLAY, RESTART, RAISE, STUB, \
@@ -211,7 +177,7 @@ impl Binder<'_> {
         }
         let address = arguments.named("Address").map_or(Ok(0), |term| self.word(term))?;
         let incoming =
-            arguments.named("Incoming").map_or(Ok(1), |term| self.constant(term, BOOL, 0))?;
+            arguments.named("Incoming").map_or(Ok(1), |term| self.scope.constant(term, BOOL, 0))?;
         Ok(Action::Raise(Event { ob, is_incoming: incoming == 1, address }))
     }
 
@@ -258,9 +224,21 @@ impl Binder<'_> {
                 return self.condition(arguments, kind == "ALWAYS").map(Action::Always);
             }
             "WITHIN" | "HOLDS" => {
-                let time = self.time(arguments.take("Time")?)?;
+                let time = self.scope.time(arguments.take("Time")?)?;
                 let action = if kind == "WITHIN" { Action::Within } else { Action::Holds };
                 return Ok(action(time, self.condition(arguments, true)?));
+            }
+            "FOLLOWS" => {
+                let time = self.scope.time(arguments.take("Time")?)?;
+                let [trigger, response] = [arguments.take("Trigger")?, arguments.take("Response")?];
+                let claim = |term| {
+                    Ok(Claim { actual: self.scope.expression(term, BOOL)?, rule: Rule::Is(true) })
+                };
+                return Ok(Action::Follows {
+                    time,
+                    trigger: Box::new(claim(trigger)?),
+                    response: claim(response)?,
+                });
             }
             "INRANGE" => {
                 let terms =
@@ -276,7 +254,7 @@ impl Binder<'_> {
             "LESSTHANOREQUAL" => Operator::LessOrEqual,
             _ => {
                 let message = "the assertions are Equal, NotEqual, GreaterThan, GreaterThanOrEqual, LessThan, \
-                               LessThanOrEqual, InRange, True, False, Always, Never, Within and Holds";
+                               LessThanOrEqual, InRange, True, False, Always, Never, Within, Holds and Follows";
                 return Mistake::at(arguments.span, message);
             }
         };

@@ -36,6 +36,11 @@ pub(super) enum Action {
     Always(Claim),
     Within(Micros, Claim),
     Holds(Micros, Claim),
+    Follows {
+        time: Micros,
+        trigger: Box<Claim>,
+        response: Claim,
+    },
 }
 
 impl Action {
@@ -43,6 +48,7 @@ impl Action {
         match self {
             Self::Assert(claim) | Self::Always(claim) => Some(claim),
             Self::Within(_, claim) | Self::Holds(_, claim) => Some(claim),
+            Self::Follows { response, .. } => Some(response),
             _ => None,
         }
     }

@@ -14,7 +14,7 @@ pub(super) const S5TIME: Type = Type::Elementary(Elementary::S5Time);
 
 /// An `f64` holds every 32-bit number exactly.
 #[derive(Debug, Clone, PartialEq, PartialOrd)]
-pub(super) enum Datum {
+pub enum Datum {
     Number(f64),
     Bytes(Vec<u8>),
 }

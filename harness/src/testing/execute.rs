@@ -1,20 +1,20 @@
 //! Runs one case on a CPU of its own.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use stlc_runtime::data::{BlockId, Micros, Value, fold_case};
 use stlc_runtime::image::StubCall;
 use stlc_runtime::{AccessError, Cpu, Halt, Interest, Mode, OtherLayout, Tag};
 
-use super::assertion::Claim;
 use super::case::{Action, Assignment, Case};
 use super::datum::BOOL;
 use super::fault_text::mentions;
+use super::referee::{Deadline, Referee, require};
 use super::substance::Substance;
+use super::vigil::Vigil;
 use crate::lock;
-use crate::runner::{self, IsCancelled, Length, Onlooker, RunError};
+use crate::runner::{self, IsCancelled, Length, RunError};
 use crate::stimuli::{Author, Playlist, Pulses};
 
 /// A position in [`Case::actions`].
@@ -68,66 +68,10 @@ impl From<Miss> for Break {
     }
 }
 
-fn require(action: ActionIndex, claim: &Claim, cpu: &Cpu) -> Result<(), Miss> {
-    match claim.holds(cpu) {
-        Ok(true) => Ok(()),
-        Ok(false) => Err(Miss::new(Some(action), claim.mismatch(cpu))),
-        Err(error) => Err(Miss::new(Some(action), error)),
-    }
-}
-
 fn lost_pulse(action: ActionIndex, tag: &Tag) -> Miss {
     let message =
         format!("{} changes back before any scan, so the program never sees this pulse", tag.name);
     Miss::new(Some(action), message)
-}
-
-/// Checks the claims after each scan.
-struct Referee<'a, S> {
-    spectator: &'a mut S,
-    invariants: Vec<(ActionIndex, &'a Claim)>,
-    /// The claim that ends the run once it is true.
-    awaited: Option<(ActionIndex, &'a Claim)>,
-    miss: Option<Miss>,
-}
-
-impl<S> Referee<'_, S> {
-    fn judge(&mut self, cpu: &Cpu) -> Result<ControlFlow<()>, Miss> {
-        for &(action, claim) in &self.invariants {
-            require(action, claim, cpu)?;
-        }
-        if let Some((action, claim)) = self.awaited
-            && claim.holds(cpu).map_err(|error| Miss::new(Some(action), error))?
-        {
-            self.awaited = None;
-            return Ok(ControlFlow::Break(()));
-        }
-        Ok(ControlFlow::Continue(()))
-    }
-}
-
-impl<S: Spectator> Onlooker for Referee<'_, S> {
-    fn interests(&mut self, cpu: &Cpu) -> Vec<Arc<Interest>> {
-        let claims = self.invariants.iter().chain(&self.awaited);
-        let own = Interest::in_tags(claims.flat_map(|(_, claim)| claim.tags()).collect(), cpu);
-        [Arc::new(own)].into_iter().chain(self.spectator.interest(cpu)).collect()
-    }
-
-    fn missable_scans(&self, cpu: &Cpu) -> u64 {
-        self.spectator.missable_scans(cpu)
-    }
-
-    fn before_scan(&mut self, cpu: &mut Cpu) -> Result<(), RunError> {
-        Ok(self.spectator.before_program(cpu)?)
-    }
-
-    fn after_scan(&mut self, cpu: &Cpu) -> Result<ControlFlow<()>, RunError> {
-        self.spectator.after_program(cpu);
-        Ok(self.judge(cpu).unwrap_or_else(|miss| {
-            self.miss = Some(miss);
-            ControlFlow::Break(())
-        }))
-    }
 }
 
 /// By the block, and the parameter's name in folded case.
@@ -158,7 +102,13 @@ pub(super) fn execute(
     let mut run = Execution {
         cpu,
         is_cancelled,
-        referee: Referee { spectator, invariants: Vec::new(), awaited: None, miss: None },
+        referee: Referee {
+            spectator,
+            invariants: Vec::new(),
+            awaited: None,
+            deadlines: Vec::new(),
+            miss: None,
+        },
         unchecked_invariant: None,
         playlist: Playlist::default(),
         plays: Vec::new(),
@@ -335,6 +285,11 @@ impl<'a, S: Spectator> Execution<'a, S> {
             }
             Action::Always(claim) => {
                 self.referee.invariants.push((index, claim));
+                self.unchecked_invariant.get_or_insert(index);
+            }
+            Action::Follows { time, trigger, response } => {
+                let vigil = Vigil::new(*time);
+                self.referee.deadlines.push(Deadline { action: index, trigger, response, vigil });
                 self.unchecked_invariant.get_or_insert(index);
             }
             Action::Holds(time, claim) => {

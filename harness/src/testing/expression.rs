@@ -27,24 +27,32 @@ pub(super) enum EvaluationError {
 
 impl EvaluationError {
     fn ambiguous(tag: &Tag, value: &Value) -> Self {
-        let name = &tag.name;
-        let is_plain = name
-            .chars()
-            .all(|character| character.is_alphanumeric() || "._%#[], ".contains(character));
-        let name =
-            if is_plain || name.contains('"') { name.clone() } else { format!("\"{name}\"") };
-        let (raw, choices) = match tag.bytes {
-            2 => (WORD, format!("{name}:INT, or {name}:WORD for unsigned")),
-            _ => (DWORD, format!("{name}:DINT, {name}:REAL, or {name}:DWORD for unsigned")),
-        };
-        Self::Ambiguous { name, bits: value.display(raw), choices }
+        let bits = value.display(if tag.bytes == 2 { WORD } else { DWORD });
+        Self::Ambiguous { name: written_name(tag), bits, choices: typed_names(tag) }
+    }
+}
+
+/// As a test would have to write it.
+fn written_name(tag: &Tag) -> String {
+    let name = &tag.name;
+    let is_plain =
+        name.chars().all(|character| character.is_alphanumeric() || "._%#[], ".contains(character));
+    if is_plain || name.contains('"') { name.clone() } else { format!("\"{name}\"") }
+}
+
+/// The ways to say what number some bits are.
+pub(super) fn typed_names(tag: &Tag) -> String {
+    let name = written_name(tag);
+    match tag.bytes {
+        2 => format!("{name}:INT, or {name}:WORD for unsigned"),
+        _ => format!("{name}:DINT, {name}:REAL, or {name}:DWORD for unsigned"),
     }
 }
 
 pub(super) type Evaluated<T> = Result<T, EvaluationError>;
 
 #[derive(Debug, Clone)]
-pub(super) struct Expression {
+pub struct Expression {
     pub node: Node,
     pub ty: Type,
     /// Whether its value depends on how some bits are read.
@@ -52,7 +60,7 @@ pub(super) struct Expression {
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Node {
+pub enum Node {
     Constant(Datum),
     Tag(Tag),
     /// A WORD or a DWORD that may be one of several numbers.
@@ -61,29 +69,29 @@ pub(super) enum Node {
 }
 
 impl Expression {
-    pub fn constant(datum: Datum, ty: Type) -> Self {
+    pub(super) fn constant(datum: Datum, ty: Type) -> Self {
         Self { node: Node::Constant(datum), ty, is_open: false }
     }
 
-    pub fn tag(tag: Tag) -> Self {
+    pub(super) fn tag(tag: Tag) -> Self {
         Self { ty: tag.ty, node: Node::Tag(tag), is_open: false }
     }
 
     /// Bits that are read as another type than their own.
-    pub fn read_as(tag: Tag, ty: Type) -> Self {
+    pub(super) fn read_as(tag: Tag, ty: Type) -> Self {
         Self::tag(Tag { ty, typing: Typing::Undeclared, ..tag })
     }
 
-    pub fn open(tag: Tag, readings: Readings) -> Self {
+    pub(super) fn open(tag: Tag, readings: Readings) -> Self {
         Self { ty: readings.first().of(tag.ty), node: Node::Open(tag, readings), is_open: true }
     }
 
-    pub fn binary(operator: Operator, operands: [Self; 2], ty: Type) -> Self {
+    pub(super) fn binary(operator: Operator, operands: [Self; 2], ty: Type) -> Self {
         let is_open = !operator.is_comparison() && operands.iter().any(|operand| operand.is_open);
         Self { node: Node::Binary(operator, Box::new(operands)), ty, is_open }
     }
 
-    pub fn as_constant(&self) -> Option<&Datum> {
+    pub(super) fn as_constant(&self) -> Option<&Datum> {
         if let Node::Constant(datum) = &self.node { Some(datum) } else { None }
     }
 
@@ -98,7 +106,7 @@ impl Expression {
         }
     }
 
-    pub fn evaluate(&self, cpu: &Cpu, reading: Reading) -> Evaluated<Datum> {
+    pub(super) fn evaluate(&self, cpu: &Cpu, reading: Reading) -> Evaluated<Datum> {
         match &self.node {
             Node::Constant(datum) => Ok(datum.clone()),
             Node::Tag(tag) => {
@@ -160,7 +168,7 @@ impl Expression {
     }
 
     /// What it gives the tag, by the rule that every value follows.
-    pub fn value_for(&self, target: &Tag, cpu: &Cpu) -> Evaluated<Value> {
+    pub(super) fn value_for(&self, target: &Tag, cpu: &Cpu) -> Evaluated<Value> {
         let value = |reading| self.convert(self.evaluate(cpu, reading)?, target);
         let first = value(Reading::Signed);
         let agrees = |reading| value(reading).ok().as_ref() == first.as_ref().ok();
@@ -211,6 +219,18 @@ pub(super) enum Question {
     Other,
 }
 
+impl Question {
+    pub fn of(comparison: Operator, left: &Expression, right: &Expression) -> Self {
+        let is_zero = |side: &Expression| side.as_constant() == Some(&Datum::Number(0.0));
+        match comparison {
+            Operator::Equal | Operator::NotEqual => Self::AreEqual,
+            Operator::Less | Operator::GreaterOrEqual if is_zero(right) => Self::IsNegative,
+            Operator::Greater | Operator::LessOrEqual if is_zero(left) => Self::IsNegative,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// The answer on which all readings agree.
 pub(super) fn decide(
     question: Question,
@@ -239,16 +259,10 @@ pub(super) fn compare(
     right: &Expression,
     cpu: &Cpu,
 ) -> Evaluated<bool> {
-    let is_zero = |side: &Expression| side.as_constant() == Some(&Datum::Number(0.0));
     let holds = |operator, reading| {
         Ok(compares(operator, &left.evaluate(cpu, reading)?, &right.evaluate(cpu, reading)?))
     };
-    let question = match operator {
-        Operator::Equal | Operator::NotEqual => Question::AreEqual,
-        Operator::Less | Operator::GreaterOrEqual if is_zero(right) => Question::IsNegative,
-        Operator::Greater | Operator::LessOrEqual if is_zero(left) => Question::IsNegative,
-        _ => Question::Other,
-    };
+    let question = Question::of(operator, left, right);
     if operator == Operator::NotEqual {
         let are_equal =
             decide(question, &[left, right], cpu, |reading| holds(Operator::Equal, reading))?;

@@ -1,19 +1,24 @@
 //! Test cases, from the text of a `.tat` file to a verdict that explains itself.
 
+mod arguments;
 mod assertion;
 mod binder;
 mod case;
 mod datum;
+mod exact;
 mod execute;
 mod expression;
 mod fault_text;
 mod history;
 mod parser;
+mod proof;
 mod readings;
+mod referee;
 mod scope;
 mod substance;
 mod syntax;
 mod typing;
+mod vigil;
 
 use std::time::{Duration, Instant};
 
@@ -21,10 +26,15 @@ use stlc_runtime::data::Micros;
 use stlc_runtime::{Cpu, Program, SurvivedErrors, Tag};
 
 pub use binder::ReadFile;
+pub use datum::Datum;
+pub use exact::Condition;
+pub use expression::{Expression, Node};
 pub use history::{Change, Signal};
 pub use parser::parse;
+pub use proof::{Proof, Property, Rule, Wording, WordingError};
 pub use scope::UnitPlace;
-pub use syntax::{CaseSyntax, Mistake, Span, Unit};
+pub use syntax::{CaseSyntax, Mistake, Operator, Span, Unit};
+pub use vigil::Vigil;
 
 use crate::coverage::Coverage;
 use crate::writers::Writers;
@@ -51,7 +61,7 @@ pub struct Rig<'a> {
     pub traced: &'a (dyn Fn() -> Option<Program> + Sync),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Verdict {
     pub failure: Option<Failure>,
     pub survived: Option<SurvivedErrors>,
@@ -121,6 +131,21 @@ impl Rig<'_> {
             elapsed: started.elapsed(),
             signals,
         }
+    }
+
+    /// Runs a case of the whole program to see all that some tags do in it. It tells whether the case passes.
+    pub fn follow(
+        &self,
+        syntax: &CaseSyntax,
+        tags: &[Tag],
+        read_file: ReadFile,
+    ) -> (Vec<Signal>, Cpu, bool) {
+        let mut cpu = self.cpu.clone();
+        let mut history = History::new(tags, usize::MAX);
+        let case = binder::bind(syntax, &Scope::new(syntax, &self.cpu, None), read_file);
+        let passes = case
+            .is_ok_and(|case| execute(&case, &mut cpu, self.is_cancelled, &mut history).is_ok());
+        (history.signals, cpu, passes)
     }
 
     fn explain(

@@ -14,13 +14,19 @@ const OPERATOR_WORDS: [&str; 5] = ["AND", "OR", "XOR", "MOD", "NOT"];
 type Parsed<T> = Result<T, Mistake>;
 
 pub fn parse(text: &str) -> Parsed<Vec<CaseSyntax>> {
-    let mut parser =
-        Parser { text, tokens: Scanner::new(MODES, text).collect(), position: 0, terms: 0 };
+    let mut parser = Parser::new(text);
     let mut cases = Vec::new();
     while parser.position < parser.tokens.len() {
         cases.push(parser.case()?);
     }
     Ok(cases)
+}
+
+/// An expression that stands alone, as on the command line.
+pub(super) fn parse_expression(text: &str) -> Parsed<Term> {
+    let mut parser = Parser::new(text);
+    let term = parser.expression(0)?;
+    if parser.position < parser.tokens.len() { parser.expected("an operator") } else { Ok(term) }
 }
 
 struct Parser<'t> {
@@ -31,6 +37,10 @@ struct Parser<'t> {
 }
 
 impl<'t> Parser<'t> {
+    fn new(text: &'t str) -> Self {
+        Self { text, tokens: Scanner::new(MODES, text).collect(), position: 0, terms: 0 }
+    }
+
     fn span_ahead(&self, distance: usize) -> Span {
         let end = self.tokens.last().map_or(0, |token| token.range.end);
         self.tokens.get(self.position + distance).map_or(end..end, |token| token.range.clone())
@@ -86,12 +96,17 @@ impl<'t> Parser<'t> {
 
     fn case(&mut self) -> Parsed<CaseSyntax> {
         let first = self.position;
-        self.expect("TEST_CASE")?;
+        let is_proof = self.eat("PROOF");
+        if !is_proof && !self.eat("TEST_CASE") {
+            return self.expected("`TEST_CASE` or `PROOF`");
+        }
+        let closing = if is_proof { "END_PROOF" } else { "END_TEST_CASE" };
         let name = self.title()?;
         let span = self.since(first);
         let unit = if self.eat("FOR") { Some(self.unit()?) } else { None };
-        let mut case = CaseSyntax { name, span, unit, aliases: Vec::new(), statements: Vec::new() };
-        while !self.eat("END_TEST_CASE") {
+        let mut case =
+            CaseSyntax { name, span, unit, is_proof, aliases: Vec::new(), statements: Vec::new() };
+        while !self.eat(closing) {
             if self.eat("VAR") {
                 while !self.eat("END_VAR") {
                     self.alias(&mut case)?;
@@ -104,7 +119,7 @@ impl<'t> Parser<'t> {
                         .push(Statement { step: step.clone(), ..self.statement("END_STEP")? });
                 }
             } else {
-                case.statements.push(self.statement("END_TEST_CASE")?);
+                case.statements.push(self.statement(closing)?);
             }
         }
         Ok(case)
@@ -151,7 +166,7 @@ impl<'t> Parser<'t> {
     }
 
     fn statement(&mut self, closing: &str) -> Parsed<Statement> {
-        let is_keyword = ["TEST_CASE", "END_TEST_CASE", "STEP", "END_STEP"]
+        let is_keyword = ["TEST_CASE", "END_TEST_CASE", "END_PROOF", "STEP", "END_STEP"]
             .iter()
             .any(|word| word.eq_ignore_ascii_case(self.ahead(0)));
         if is_keyword || !matches!(self.kind(), Some(TokenKind::Word | TokenKind::Quoted)) {

@@ -63,11 +63,11 @@ impl Evidence {
 
 /// Never empty, and in the order of [`Reading::ALL`].
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Readings(Vec<Reading>);
+pub struct Readings(Vec<Reading>);
 
 impl Readings {
     /// By what the program and the case do with it.
-    pub fn of(tag: &Tag, mut evidence: Evidence) -> Self {
+    pub(super) fn of(tag: &Tag, mut evidence: Evidence) -> Self {
         evidence.is_signed |= tag.usage == Usage::Integer && !evidence.is_unsigned;
         evidence.is_real |= tag.usage == Usage::Real;
         let has_sign = evidence.is_signed || evidence.is_unsigned;
@@ -82,7 +82,7 @@ impl Readings {
     }
 
     /// Beside a number that only one of the integer readings can reach.
-    pub fn beside(self, whole: i64, bits: Type) -> Self {
+    pub(super) fn beside(self, whole: i64, bits: Type) -> Self {
         match whole {
             ..0 => self.preferring(Reading::Signed, Reading::Unsigned),
             _ if whole > highest_signed(bits) => {
@@ -93,29 +93,33 @@ impl Readings {
     }
 
     /// It settles a doubt between the two, but does not overrule what is known.
-    pub fn preferring(mut self, kept: Reading, dropped: Reading) -> Self {
+    pub(super) fn preferring(mut self, kept: Reading, dropped: Reading) -> Self {
         if self.0.contains(&kept) {
             self.0.retain(|&reading| reading != dropped);
         }
         if self.0.contains(&dropped) { self.with(kept) } else { self }
     }
 
-    pub fn with(self, added: Reading) -> Self {
+    pub(super) fn with(self, added: Reading) -> Self {
         let is_possible = |reading: &Reading| *reading == added || self.0.contains(reading);
         Self(Reading::ALL.into_iter().filter(is_possible).collect())
     }
 
-    pub fn first(&self) -> Reading {
+    pub(super) fn first(&self) -> Reading {
         self.0[0]
     }
 
-    pub fn only(&self) -> Option<Reading> {
+    pub(super) fn has(&self, reading: Reading) -> bool {
+        self.0.contains(&reading)
+    }
+
+    pub(super) fn only(&self) -> Option<Reading> {
         if let [only] = self.0[..] { Some(only) } else { None }
     }
 
     /// The wanted reading where it is possible, and else the first. No CPU computes a REAL that is
     /// not normal, while every small integer is one.
-    pub fn number(&self, wanted: Reading, value: &Value, bits: Type) -> f64 {
+    pub(super) fn number(&self, wanted: Reading, value: &Value, bits: Type) -> f64 {
         let is_plausible = wanted != Reading::Real || (value.number(REAL) as f32).is_normal();
         let reading = if is_plausible && self.0.contains(&wanted) { wanted } else { self.first() };
         value.number(reading.of(bits))

@@ -41,6 +41,10 @@ impl<'a> Scope<'a> {
         scope
     }
 
+    pub fn of_program(cpu: &'a Cpu) -> Self {
+        Self { cpu, unit: None, aliases: HashMap::new(), evidence: HashMap::new() }
+    }
+
     fn learn(&mut self, target: &Term, value: &Term) {
         if let Shape::Literal(text) = &value.shape
             && let Ok(given) = text.parse()

@@ -25,6 +25,8 @@ pub struct CaseSyntax {
     pub name: String,
     pub span: Span,
     pub unit: Option<Unit>,
+    /// It is a PROOF, which is not run but proved.
+    pub is_proof: bool,
     /// Short names for tags, from the VAR section.
     pub(super) aliases: Vec<(String, String)>,
     pub(super) statements: Vec<Statement>,
@@ -77,7 +79,7 @@ pub(super) enum Shape {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Operator {
+pub enum Operator {
     Or,
     Xor,
     And,

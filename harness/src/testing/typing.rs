@@ -1,6 +1,6 @@
 //! Gives terms their types. A literal takes the type of what stands beside it, and so do plain bits.
 
-use stlc_runtime::data::{Elementary, Literal, Type, TypeTable, Width, with_article};
+use stlc_runtime::data::{Elementary, Literal, Micros, Type, TypeTable, Width, with_article};
 use stlc_runtime::{Given, Tag, Typing, Usage};
 
 use super::datum::{BOOL, DINT, DWORD, Datum, Family, INT, REAL, S5TIME, TIME, WORD};
@@ -169,6 +169,17 @@ impl Scope<'_> {
             }
         };
         require_family(expression, ty, &term.span)
+    }
+
+    pub fn constant(&self, term: &Term, ty: Type, least: u64) -> Bound<u64> {
+        match self.expression(term, ty)?.as_constant().map(|datum| datum.number()) {
+            Some(number) if number >= least as f64 => Ok(number as u64),
+            _ => Mistake::at(&term.span, format!("a constant of at least {least} is needed here")),
+        }
+    }
+
+    pub fn time(&self, term: &Term) -> Bound<Micros> {
+        self.constant(term, TIME, 1).map(Micros::from_millis)
     }
 
     /// The right side of an assignment, unless it is a literal.

@@ -1,0 +1,119 @@
+//! The conditions that a proof can take: those for which whole numbers and REALs give just what a test computes.
+
+use stlc_runtime::{Cpu, Tag, Typing, Usage};
+
+use super::datum::{BOOL, Datum, Family, REAL, TIME};
+use super::expression::{Expression, Node, Question, typed_names};
+use super::readings::Reading;
+use super::syntax::Operator;
+
+/// Up to these, an `f64` and a REAL hold every whole number.
+const LARGEST_WHOLE: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+const LARGEST_WHOLE_REAL: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
+
+#[derive(Debug, Clone)]
+pub struct Condition {
+    /// As it is written.
+    pub text: String,
+    pub expression: Expression,
+}
+
+impl Condition {
+    /// The error says why no proof can take it.
+    pub(super) fn new(text: &str, expression: Expression) -> Result<Self, String> {
+        magnitude(&expression)?;
+        Ok(Self { text: text.split_whitespace().collect::<Vec<_>>().join(" "), expression })
+    }
+
+    /// `None` if it divides by zero.
+    pub fn value(&self, cpu: &Cpu) -> Option<bool> {
+        Some(self.expression.evaluate(cpu, Reading::Signed).ok()? == Datum::Number(1.0))
+    }
+
+    pub fn tags(&self) -> Vec<Tag> {
+        let mut tags = Vec::new();
+        self.expression.collect_tags(&mut tags);
+        tags
+    }
+
+    /// The conditions that AND joins at its top.
+    pub fn conjuncts(&self) -> Vec<Self> {
+        let Node::Binary(Operator::And, operands) = &self.expression.node else {
+            return vec![self.clone()];
+        };
+        let part =
+            |operand: &Expression| Self { text: self.text.clone(), expression: operand.clone() };
+        operands.iter().flat_map(|operand| part(operand).conjuncts()).collect()
+    }
+
+    /// Gives a type to the words that have none. Those that could have had another go to `doubtful`.
+    pub(super) fn settle(&mut self, reading: Reading, doubtful: &mut Vec<Tag>) {
+        settle(&mut self.expression, Some(reading), doubtful);
+    }
+}
+
+/// With no reading, the sign is what is asked for.
+fn settle(expression: &mut Expression, mut reading: Option<Reading>, doubtful: &mut Vec<Tag>) {
+    expression.is_open = false;
+    match &mut expression.node {
+        Node::Constant(_) => {}
+        Node::Tag(tag) => tag.typing = Typing::Stated,
+        Node::Open(tag, readings) => {
+            let has_choice = readings.has(Reading::Signed) && readings.has(Reading::Unsigned);
+            let chosen = reading.filter(|_| has_choice).inspect(|_| doubtful.push(tag.clone()));
+            let ty = chosen.unwrap_or(readings.first()).of(tag.ty);
+            *expression = Expression::tag(Tag { ty, typing: Typing::Stated, ..tag.clone() });
+        }
+        Node::Binary(operator, operands) => {
+            if Question::of(*operator, &operands[0], &operands[1]) == Question::IsNegative {
+                reading = None;
+            }
+            operands.iter_mut().for_each(|operand| settle(operand, reading, doubtful));
+        }
+    }
+}
+
+/// The most that a whole number can be, without its sign. It is 0 for a REAL.
+fn magnitude(expression: &Expression) -> Result<f64, String> {
+    let of_bits = |tag: &Tag| f64::from(tag.ty.width().map_or(0, |width| width.mask())) + 1.0;
+    match &expression.node {
+        _ if expression.ty.width().is_none() => {
+            Err("a proof takes numbers, times and bits, but no STRING, date or structure"
+                .to_owned())
+        }
+        Node::Open(tag, readings)
+            if readings.has(Reading::Real) && matches!(tag.usage, Usage::Real | Usage::Unclear) =>
+        {
+            Err(format!("nothing says what number {} is: write {}", tag.name, typed_names(tag)))
+        }
+        Node::Constant(_) | Node::Tag(_) if expression.ty == REAL => Ok(0.0),
+        Node::Constant(datum) => Ok(datum.number().abs()),
+        Node::Tag(tag) if Family::of(tag.ty) == Family::Duration => Ok(f64::from(u32::MAX)),
+        Node::Tag(tag) | Node::Open(tag, _) => Ok(of_bits(tag)),
+        Node::Binary(operator, operands) => {
+            let [left, right] = [magnitude(&operands[0])?, magnitude(&operands[1])?];
+            let has_real = operands.iter().any(|operand| operand.ty == REAL);
+            let most = match operator {
+                Operator::Modulo if has_real => {
+                    return Err("a proof takes no MOD of a REAL".to_owned());
+                }
+                _ if has_real
+                    && (left.max(right) > LARGEST_WHOLE_REAL || expression.ty == TIME) =>
+                {
+                    return Err("a proof cannot mix a REAL with a DINT or a time".to_owned());
+                }
+                _ if has_real || expression.ty == BOOL => 0.0,
+                Operator::Multiply => left * right,
+                Operator::Divide | Operator::Modulo => left,
+                Operator::Add | Operator::Subtract => left + right,
+                _ => 2.0 * left.max(right),
+            };
+            match most <= LARGEST_WHOLE {
+                true => Ok(most),
+                false => {
+                    Err("this can pass 2^53, where a test no longer computes exactly".to_owned())
+                }
+            }
+        }
+    }
+}
