@@ -1,0 +1,96 @@
+//! Decides goals while it takes two versions to be alike wherever they have been so far. Then it deals with one
+//! version and the change. That they can differ there is a goal too, and each run that shows so moves the front on.
+
+use super::merging::{self, Merged};
+use super::refining::{self, Decision};
+use super::{Search, State};
+use crate::circuit::Lit;
+use crate::design::{Design, Recipe};
+use crate::effort::{MILLISECOND, Spent, Ticks};
+
+const TICKS_FOR_SWEEPING: Ticks = 10 * MILLISECOND;
+
+/// How much of the program's behaviour a design has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    Whole,
+    /// It can only refute.
+    Part,
+}
+
+impl Search<'_> {
+    pub(super) fn prove_all(&mut self, design: &Design, extent: Extent) -> Result<(), Spent> {
+        self.prove(design, extent, self.goals_where(|standing| standing.state == State::Open))
+    }
+
+    /// Each goal by itself, since one that is hard would hold up the others.
+    pub(super) fn prove_each(&mut self, design: &Design, share: Ticks) -> Result<(), Spent> {
+        let mut open = self.goals_where(|standing| standing.state == State::Open);
+        let count = open.len() as Ticks;
+        let earlier = open.partition_point(|&goal| goal < self.next_goal);
+        open.rotate_left(earlier);
+        for goal in open.into_iter().filter(|_| count > 1) {
+            self.effort.spend(0)?;
+            self.next_goal = goal + 1;
+            _ = self
+                .effort
+                .at_most(share / count.min(3), || self.prove(design, Extent::Whole, vec![goal]));
+        }
+        Ok(())
+    }
+
+    fn prove(
+        &mut self,
+        design: &Design,
+        extent: Extent,
+        mut goals: Vec<usize>,
+    ) -> Result<(), Spent> {
+        loop {
+            goals.retain(|&goal| self.standings[goal].state == State::Open);
+            if goals.is_empty() || self.is_settled() {
+                return Ok(());
+            }
+            let Merged { design: mut merged, obligations } = self.merged_cone(design, &goals)?;
+            merged.goals.extend(obligations.iter().map(|&(_, lit)| lit));
+            let mut depth = 0;
+            let decision = refining::decide(&merged, self.fields, &mut depth, self.effort);
+            for &goal in goals.iter().filter(|_| extent == Extent::Whole) {
+                let standing = &mut self.standings[goal];
+                standing.depth = standing.depth.max(depth);
+                if let Ok(None) = decision {
+                    standing.state = State::Unreachable;
+                }
+            }
+            let Some(Decision { goals: reached, path, is_exact, unknowns }) = decision? else {
+                return Ok(());
+            };
+            let (own, failed): (Vec<usize>, Vec<usize>) =
+                reached.into_iter().partition(|&index| index < goals.len());
+            let own: Vec<usize> = own.into_iter().map(|index| goals[index]).collect();
+            self.tell(if is_exact { &own } else { &[] }, &path);
+            self.hints.push(path);
+            // A replay that was cut short says nothing.
+            if self.effort.ending().is_some() {
+                return Err(Spent);
+            }
+            for goal in own {
+                if let state @ State::Open = &mut self.standings[goal].state {
+                    *state = State::Doubtful(unknowns.clone());
+                }
+            }
+            failed
+                .iter()
+                .for_each(|index| self.likeness.forget(obligations[index - goals.len()].0));
+            if !failed.is_empty() {
+                self.follow_up(design)?;
+            }
+        }
+    }
+
+    fn merged_cone(&self, design: &Design, goals: &[usize]) -> Result<Merged, Spent> {
+        let lits: Vec<Lit> = goals.iter().map(|&goal| design.goals[goal]).collect();
+        let cone = design.derive(&lits, Recipe::SEALED, self.effort)?.design;
+        let twins = self.likeness.twins_of(&cone);
+        merging::merge(&cone, &self.likeness.partners, &twins, TICKS_FOR_SWEEPING, self.effort)
+    }
+}
