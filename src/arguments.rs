@@ -1,12 +1,14 @@
 //! The options that several commands share. Each wins over the same setting in `stlc.toml`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use stlc_compiler::Options;
 use stlc_harness::runner;
 use stlc_project::Request;
+use stlc_project::prove::Allowance;
 use stlc_project::step7::Choice;
 use stlc_runtime::data::{CodePage, Language, Micros};
 use stlc_runtime::settings::{Engine, Overrides};
@@ -136,6 +138,43 @@ impl RunArguments {
     pub fn request(&self, paths: &[PathBuf]) -> Request {
         Request { every_scan: self.every_scan, ..self.settings.request(paths) }
     }
+}
+
+/// What a proof may take.
+#[derive(Debug, Clone, Copy, Args)]
+pub struct AllowanceArguments {
+    /// After this long, a proof is undecided [default: 60s]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Micros>,
+    /// And so is one that needs more memory [default: 4096]
+    #[arg(long, value_name = "MIB")]
+    memory: Option<u32>,
+}
+
+impl AllowanceArguments {
+    pub fn given(self) -> Allowance {
+        let usual = Allowance::default();
+        Allowance {
+            time: self.timeout.map_or(usual.time, |time| Duration::from_micros(time.0)),
+            memory_bytes: self
+                .memory
+                .map_or(usual.memory_bytes, |mebibytes| u64::from(mebibytes) << 20),
+        }
+    }
+}
+
+/// What is set from outside.
+#[derive(Debug, Clone, Args)]
+pub struct WorldArguments {
+    /// Look only at the runs in which this always holds
+    #[arg(long, value_name = "EXPR")]
+    pub assume: Vec<String>,
+    /// Let this tag be set from outside, though the program writes it
+    #[arg(long, value_name = "TAG")]
+    pub free: Vec<String>,
+    /// Let nothing outside set this tag or data block, so that it keeps its start value
+    #[arg(long, value_name = "TAG")]
+    pub fixed: Vec<String>,
 }
 
 /// How long a run lasts.

@@ -39,7 +39,7 @@ impl Console {
     fn clear_progress(&self) {
         if self.progress_line.as_ref().is_some_and(|line| std::mem::take(&mut lock(line).is_shown))
         {
-            _ = write!(io::stderr(), "\r{:40}\r", "");
+            _ = write!(io::stderr(), "\r{:50}\r", "");
         }
     }
 }
@@ -70,6 +70,9 @@ impl Host for Console {
         let (fraction, done) = match progress {
             Progress::Scans { done, fraction } => (fraction, count(done, "scan")),
             Progress::Cases { done, all } => (done as f64 / all as f64, count(done, "case")),
+            Progress::Goals { decided, all, fraction } => {
+                (fraction, format!("of the time, {decided} of {all} decided"))
+            }
         };
         _ = write!(io::stderr(), "\r{:3.0}%  {done}", fraction * 100.0);
         *line = ProgressLine { next_update: Instant::now() + PROGRESS_INTERVAL, is_shown: true };

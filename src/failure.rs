@@ -16,6 +16,7 @@ const WRONG_INPUT: u8 = 1;
 const WRONG_COMMAND_LINE: u8 = 2;
 const FAULT: u8 = 3;
 const STOPPED: u8 = 4;
+const UNDECIDED: u8 = 5;
 pub const INTERRUPTED: u8 = 130;
 
 pub type Outcome = Result<(), Failure>;
@@ -25,6 +26,8 @@ pub enum Failure {
     Project(Box<Error>),
     /// The input is wrong or a test failed, and the user has been told.
     Reported,
+    /// A proof has no answer, and the user has been told.
+    Undecided,
     Usage(&'static str),
     Print(io::Error),
 }
@@ -33,6 +36,7 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         let (code, message) = match self {
             Self::Reported => return WRONG_INPUT.into(),
+            Self::Undecided => return UNDECIDED.into(),
             Self::Usage(message) => (WRONG_COMMAND_LINE, format!("error: {message}")),
             Self::Print(error) => (WRONG_INPUT, format!("error: cannot write the output: {error}")),
             Self::Project(error) => match *error {

@@ -4,8 +4,10 @@ mod arguments;
 mod bench_text;
 mod commands;
 mod console;
+mod diff_text;
 mod failure;
 mod histogram;
+mod proof_text;
 mod run_text;
 mod signals;
 mod terminal;
@@ -38,7 +40,9 @@ enum Command {
     Run(commands::run::Run),
     /// Run the .tat test files
     Test(commands::test::Test),
-    /// Find where two versions of a program behave differently
+    /// Prove that something holds for all inputs, or find inputs that break it
+    Prove(commands::prove::Prove),
+    /// Prove that two versions of a program behave alike, or find where they do not
     Diff(commands::diff::Diff),
     /// Run in real time as a soft PLC
     Serve(commands::serve::Serve),
@@ -59,6 +63,7 @@ fn main() -> ExitCode {
         Command::Export(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Test(command) => command.execute(),
+        Command::Prove(command) => command.execute(),
         Command::Diff(command) => command.execute(),
         Command::Serve(command) => command.execute(),
         Command::Bench(command) => command.execute(),

@@ -1,7 +1,7 @@
 //! OBs that call one FB or FC alone, so that a test can run it without the rest of the program.
 
 use rustc_hash::FxHashMap;
-use stlc_runtime::data::{BlockId, Type, TypeTable, fold_case};
+use stlc_runtime::data::{BlockId, Section, Type, TypeTable, fold_case};
 use stlc_runtime::{SymbolTarget, ob};
 
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
@@ -52,6 +52,21 @@ impl Driver {
         ["parameters", "instance"].map(|role| format!("\"<{role} of test block {index}>\""))
     }
 
+    /// The names of the IN_OUT parameters that are not wired.
+    pub fn open_in_outs<'a>(&self, program: &'a Program) -> Vec<&'a str> {
+        let callee = program.blocks.iter().find(|block| Some(block.id) == self.callee(program));
+        let fields = callee.into_iter().flat_map(|block| &block.interface.fields);
+        let open =
+            fields.filter(|field| field.section == Section::InOut && !self.wires(&field.name));
+        open.map(|field| &*field.name).collect()
+    }
+
+    fn wires(&self, parameter: &str) -> bool {
+        self.actuals
+            .iter()
+            .any(|(name, _)| fold_case(name.trim_matches('"')) == fold_case(parameter))
+    }
+
     fn callee(&self, program: &Program) -> Option<BlockId> {
         let named =
             || match program.tags.symbols.get(&fold_case(self.block.trim_matches('"')))?.target {
@@ -74,11 +89,7 @@ impl Driver {
             self.actuals.iter().map(|(name, actual)| format!("{name} := {actual}")).collect();
         let mut members = String::new();
         for field in &callee.interface.fields {
-            let is_wired = self
-                .actuals
-                .iter()
-                .any(|(name, _)| fold_case(name.trim_matches('"')) == fold_case(&field.name));
-            if is_wired || has_instance && !field.holds_reference() {
+            if self.wires(&field.name) || has_instance && !field.holds_reference() {
                 continue;
             }
             let name = &field.name;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use stlc_runtime::library::LIBRARY;
 
 use crate::Options;
-use crate::sema::{Call, Callee, CodeBlock, DataBlock, Program};
+use crate::sema::{Call, Callee, CodeBlock, DataBlock, Operand, Program, Statement};
 
 /// FNV-1a over whole numbers, so that no host's byte order or word size shows.
 struct Checksum(u64);
@@ -51,24 +51,32 @@ impl Hash for Call {
     }
 }
 
+/// `operand` stands for the statement's own.
+pub(crate) fn add_statement(
+    sum: &mut impl Hasher,
+    statement: &Statement,
+    operand: &Operand,
+    program: &Program,
+) {
+    (statement.opcode, operand).hash(sum);
+    if let Some(start) = statement.saved_accus {
+        start.hash(sum);
+    }
+    match statement.call().map(|call| &call.callee) {
+        Some(&Callee::Block(index)) => program.blocks[index].id.hash(sum),
+        Some(&Callee::Library(index)) => sum.write(LIBRARY[usize::from(index)].name.as_bytes()),
+        Some(&Callee::Stub(index)) => program.stub_calls[index as usize].block.id.hash(sum),
+        Some(Callee::Indirect(kind, number)) => (kind, number).hash(sum),
+        Some(Callee::Absent(id)) => id.hash(sum),
+        None => {}
+    }
+}
+
 fn of_code(block: &CodeBlock, program: &Program) -> u64 {
     checksum(|sum| {
         (block.id, block.scratch_start, block.frame_bytes, block.has_instance_base).hash(sum);
         for statement in &block.statements {
-            (statement.opcode, &statement.operand).hash(sum);
-            if let Some(start) = statement.saved_accus {
-                start.hash(sum);
-            }
-            match statement.call().map(|call| &call.callee) {
-                Some(&Callee::Block(index)) => program.blocks[index].id.hash(sum),
-                Some(&Callee::Library(index)) => {
-                    sum.write(LIBRARY[usize::from(index)].name.as_bytes())
-                }
-                Some(&Callee::Stub(index)) => program.stub_calls[index as usize].block.id.hash(sum),
-                Some(Callee::Indirect(kind, number)) => (kind, number).hash(sum),
-                Some(Callee::Absent(id)) => id.hash(sum),
-                None => {}
-            }
+            add_statement(sum, statement, &statement.operand, program);
         }
     })
 }

@@ -3,6 +3,7 @@
 
 mod analysis;
 pub mod bound;
+pub mod changes;
 mod codegen;
 pub mod diagnostic;
 mod drivers;

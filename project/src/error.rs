@@ -7,6 +7,7 @@ use stlc_compiler::source::{Project, ReadError};
 use stlc_harness::files::OutputError;
 use stlc_harness::runner::RunError;
 use stlc_harness::stimuli::{InputsError, Shortfall};
+use stlc_harness::testing::WordingError;
 use stlc_hil::Stuck;
 use stlc_hil::network::BindError;
 use stlc_hil::recording::ReplayError;
@@ -56,16 +57,22 @@ pub enum Error {
     UnknownWatch(TagError),
     #[error("--watch: {0}")]
     UnreadableWatch(AccessError),
+    #[error("--{0}: {1}")]
+    UnknownTag(&'static str, String),
     #[error("--explain: the program has no OB, FB or FC `{0}`")]
     UnknownBlock(String),
-    #[error("no tests found: expected a TEST_CASE in a .tat file")]
+    #[error("no tests found: expected a TEST_CASE or a PROOF in a .tat file")]
     NoTests,
     #[error("no tests found: the filter and the shard leave none of the {0}")]
     NoTestsChosen(usize),
+    #[error("no TEST_CASE runs the whole program, so there is nothing to compare by")]
+    NoTestsOfProgram,
     #[error("more than {0} blocks are tested alone: split the run with --shard")]
     TooManyBlocksUnderTest(usize),
     #[error("a run of no scans compares nothing")]
     NothingToCompare,
+    #[error("{} is not written, since the work ended before there was a problem to export", .0.display())]
+    NothingToExport(PathBuf),
     #[error("there are times for {known}; give others in stlc.toml as [cpu.{name}]")]
     UnknownCpu { name: String, known: String },
     #[error("{}: {}", .0.display(), .1)]
@@ -89,6 +96,10 @@ pub enum Error {
     #[error(transparent)]
     Step7(#[from] stlc_step7::Error),
     #[error(transparent)]
+    Wording(#[from] WordingError),
+    #[error(transparent)]
+    Proof(stlc_prove::Error),
+    #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]
     Read(#[from] ReadError),
@@ -109,6 +120,12 @@ pub enum Error {
 impl From<Halt> for Error {
     fn from(halt: Halt) -> Self {
         Self::Run(halt.into())
+    }
+}
+
+impl From<stlc_prove::Error> for Error {
+    fn from(error: stlc_prove::Error) -> Self {
+        if let stlc_prove::Error::Halted(halt) = error { halt.into() } else { Self::Proof(error) }
     }
 }
 

@@ -7,8 +7,20 @@ use crate::Findings;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Progress {
-    Scans { done: u64, fraction: f64 },
-    Cases { done: usize, all: usize },
+    Scans {
+        done: u64,
+        fraction: f64,
+    },
+    Cases {
+        done: usize,
+        all: usize,
+    },
+    /// Of the time that a proof may take, this fraction is gone.
+    Goals {
+        decided: usize,
+        all: usize,
+        fraction: f64,
+    },
 }
 
 pub trait Host: Sync {

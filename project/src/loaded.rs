@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use stlc_compiler::{Options, Target, sema};
 use stlc_harness::stimuli::{OutputColumns, Stimuli};
+use stlc_prove::Subject;
 use stlc_runtime::{Cpu, Program, ob};
 
 use crate::threads::in_parallel;
@@ -87,6 +88,16 @@ impl Loaded {
     /// For a story that can do without it. It is built once.
     pub(crate) fn traced(&self) -> Option<Program> {
         self.traced.get_or_init(|| self.build_traced("tracing").ok()).clone()
+    }
+
+    /// With the builds that a prover reads.
+    pub(crate) fn subject(&self, feature: &'static str) -> Result<Subject, Error> {
+        let [plain, surveying] = self
+            .workspace
+            .options
+            .for_proof()
+            .map(|own| self.rebuilt(feature, |options| *options = own));
+        Ok(Subject { cpu: self.cpu_for(&self.program)?, builds: [plain?, surveying?] })
     }
 
     /// No file gives no inputs.

@@ -6,6 +6,7 @@ pub mod check;
 pub mod diff;
 pub mod export;
 pub mod inspect;
+pub mod prove;
 pub mod run;
 pub mod serve;
 pub mod test;

@@ -8,7 +8,7 @@ use stlc_harness::coverage::Totals;
 use stlc_harness::runner::RunError;
 use stlc_project::test::{Shard, TestOptions, TestRun, report_refusal, test};
 
-use crate::arguments::RunArguments;
+use crate::arguments::{AllowanceArguments, RunArguments};
 use crate::console::Console;
 use crate::failure::{Failure, Outcome};
 use crate::terminal::{count, print};
@@ -34,6 +34,8 @@ pub struct Test {
     /// Write index.html, with timing diagrams and coverage
     #[arg(long, value_name = "DIR")]
     html: Option<PathBuf>,
+    #[command(flatten)]
+    allowance: AllowanceArguments,
     #[command(flatten)]
     settings: RunArguments,
 }
@@ -61,11 +63,10 @@ pub fn report_wrong_usage(error: &clap::Error) {
         apart.or(joined.map(OsStr::new)).map(PathBuf::from).filter(|path| path.exists())
     };
     let options = TestOptions {
-        filter: String::new(),
-        shard: Shard { index: 1, count: 1 },
         junit: path_of("--junit"),
         lcov: path_of("--lcov"),
         html: path_of("--html"),
+        ..TestOptions::default()
     };
     // The wrong option is the failure to tell of.
     _ = report_refusal(&options, &error.to_string());
@@ -79,6 +80,7 @@ impl Test {
             junit: self.junit,
             lcov: self.lcov,
             html: self.html,
+            allowance: self.allowance.given(),
         };
         let run = test(&self.settings.request(&self.paths), &options, &Console::new())?;
         let failed = run.reports.iter().filter(|report| report.verdict.failure.is_some()).count();

@@ -1,19 +1,21 @@
 //! `stlc test`
 
+mod proofs;
 mod reports;
-mod suite;
+pub(crate) mod suite;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use stlc_harness::coverage::{Coverage, Lines};
-use stlc_harness::files::folder_of;
 use stlc_harness::reports::Report;
 use stlc_harness::testing::Rig;
 
+use crate::prove::Allowance;
 use crate::threads::in_parallel;
 use crate::{Error, Host, Loaded, Progress, Request, Workspace};
+use proofs::Prover;
 use reports::ReportFiles;
 use suite::{Case, Suite};
 
@@ -33,6 +35,22 @@ pub struct TestOptions {
     pub lcov: Option<PathBuf>,
     /// A folder.
     pub html: Option<PathBuf>,
+    /// For each PROOF.
+    pub allowance: Allowance,
+}
+
+impl Default for TestOptions {
+    fn default() -> Self {
+        let shard = Shard { index: 1, count: 1 };
+        Self {
+            filter: String::new(),
+            shard,
+            junit: None,
+            lcov: None,
+            html: None,
+            allowance: Allowance::default(),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -107,11 +125,22 @@ fn run_cases(
         coverage: loaded.workspace.options.counts.then_some(&coverage),
         traced: &|| loaded.traced(),
     };
+    let has_proofs = suite.cases.iter().any(|case| case.syntax.is_proof);
+    let subject = has_proofs.then(|| loaded.subject("a PROOF")).transpose()?;
+    let prover = subject.map(|subject| Prover {
+        suite,
+        loaded,
+        subject,
+        allowance: options.allowance,
+        host,
+    });
     let done = AtomicUsize::new(0);
     let run = |case: &Case| {
-        let folder = folder_of(Path::new(&suite.sources[case.file].name));
-        let read_file = |name: &str| Ok(loaded.workspace.open_text(&folder.join(name))?);
-        let verdict = rig.run(&case.syntax, case.unit.as_ref(), &read_file);
+        let read_file = |name: &str| Ok(loaded.workspace.open_text(&suite.beside(case, name))?);
+        let verdict = match prover.as_ref().filter(|_| case.syntax.is_proof) {
+            Some(prover) => prover.run(case),
+            None => rig.run(&case.syntax, case.unit.as_ref(), &read_file),
+        };
         host.progress(Progress::Cases {
             done: done.fetch_add(1, Ordering::Relaxed) + 1,
             all: suite.cases.len(),

@@ -18,13 +18,13 @@ use crate::{Error, Workspace};
 /// Each is an OB of its own.
 const MAX_BLOCKS_UNDER_TEST: usize = 20_000;
 
-pub(super) struct Case {
+pub(crate) struct Case {
     pub file: FileId,
     pub syntax: CaseSyntax,
     pub unit: Option<UnitPlace>,
 }
 
-pub(super) struct Suite {
+pub(crate) struct Suite {
     pub sources: Sources,
     pub cases: Vec<Case>,
     /// One for each block under test.
@@ -124,6 +124,15 @@ impl Suite {
                 Some(UnitPlace { ob: Driver::ob(index), data_blocks: Driver::data_blocks(index) });
         }
         Ok(())
+    }
+
+    pub fn driver_of(&self, unit: &UnitPlace) -> &Driver {
+        &self.drivers[usize::from(unit.ob - Driver::ob(0))]
+    }
+
+    /// A file that a case names.
+    pub fn beside(&self, case: &Case, name: &str) -> PathBuf {
+        folder_of(Path::new(&self.sources[case.file].name)).join(name)
     }
 
     pub fn report(&self, case: &Case, verdict: Verdict) -> Report {

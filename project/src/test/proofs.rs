@@ -1,0 +1,130 @@
+//! A PROOF as one more case of a test run.
+
+use std::time::Instant;
+
+use stlc_harness::testing::{self, Failure, Mistake, Proof, Span, UnitPlace};
+use stlc_prove::{Limits, Options, Report, Subject, Verdict};
+
+use super::suite::{Case, Suite};
+use crate::prove::Allowance;
+use crate::{Host, Loaded};
+
+/// A note names no more of the free tags.
+const NAMED_TAGS: usize = 8;
+
+pub(super) struct Prover<'a> {
+    pub suite: &'a Suite,
+    pub loaded: &'a Loaded,
+    pub subject: Subject,
+    pub allowance: Allowance,
+    pub host: &'a dyn Host,
+}
+
+/// Says nothing of its progress, since several proofs run at once.
+struct Quiet<'a>(&'a dyn Host);
+
+impl Host for Quiet<'_> {
+    fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
+    }
+}
+
+fn failure(span: &Span, message: impl ToString) -> Failure {
+    Failure {
+        span: span.clone(),
+        step: None,
+        message: message.to_string(),
+        time: None,
+        details: Vec::new(),
+    }
+}
+
+impl Prover<'_> {
+    pub fn run(&self, case: &Case) -> testing::Verdict {
+        let started = Instant::now();
+        let outcome = self.prove(case, started);
+        testing::Verdict {
+            notes: outcome.as_ref().map(notes).unwrap_or_default(),
+            failure: outcome.err(),
+            elapsed: started.elapsed(),
+            ..testing::Verdict::default()
+        }
+    }
+
+    fn prove(&self, case: &Case, started: Instant) -> Result<Report, Failure> {
+        let mut subject = self.subject.clone();
+        let text = &self.suite.sources[case.file].text;
+        let mut proof = Proof::of_file(&case.syntax, text, &subject.cpu, case.unit.as_ref())
+            .map_err(|Mistake { span, message }| failure(&span, message))?;
+        if let Some((unit, checked)) = case.unit.as_ref().zip(self.loaded.checked.as_ref()) {
+            subject.cpu.run_alone(unit.ob);
+            for name in self.suite.driver_of(unit).open_in_outs(checked) {
+                proof.free_parameter(name, &subject.cpu, unit);
+            }
+        }
+        let prove = |limits: Limits| {
+            stlc_prove::prove(&subject, &proof, Options { limits, exports: false })
+        };
+        let report = self
+            .allowance
+            .spend(started, &Quiet(self.host), prove)
+            .and_then(|outcome| Ok(outcome?));
+        let mut report = report.map_err(|error| failure(&case.syntax.span, error))?;
+        case.unit.iter().for_each(|unit| name_parameters(&mut report, unit));
+        let worst = report
+            .answers
+            .iter()
+            .zip(&proof.properties)
+            .find(|(answer, _)| answer.verdict == *report.verdict());
+        match worst.map(|(answer, property)| (&answer.verdict, &property.span)) {
+            Some((Verdict::Refuted(story), span)) => {
+                let details = [story.course(), story.ending()].concat();
+                Err(Failure { details, ..failure(span, "refuted") })
+            }
+            Some((Verdict::Undecided { doubt, depth }, span)) => Err(failure(
+                span,
+                format!("undecided, since {doubt}. It holds for the first {depth} scans"),
+            )),
+            _ => Ok(report),
+        }
+    }
+}
+
+/// As `#name`, and with no address, since the data blocks that hold them are the test's own.
+fn name_parameters(report: &mut Report, unit: &UnitPlace) {
+    let short = |name: &str| {
+        let member = unit
+            .data_blocks
+            .iter()
+            .find_map(|block| name.strip_prefix(block)?.strip_prefix('.'))?;
+        Some(format!("#{member}"))
+    };
+    for name in &mut report.free {
+        *name = short(name).unwrap_or_else(|| name.clone());
+    }
+    for answer in &mut report.answers {
+        let Verdict::Refuted(story) = &mut answer.verdict else { continue };
+        for change in &mut story.changes {
+            if let Some(name) = short(&change.tag) {
+                change.tag = name;
+                change.address.clear();
+            }
+        }
+    }
+}
+
+fn notes(report: &Report) -> Vec<String> {
+    let mut free = report.free[..report.free.len().min(NAMED_TAGS)].to_vec();
+    if report.free.len() > NAMED_TAGS {
+        free.push(format!("{} more", report.free.len() - NAMED_TAGS));
+    }
+    let free = if free.is_empty() {
+        String::new()
+    } else {
+        format!(" and all values of {}", free.join(", "))
+    };
+    vec![
+        format!("proved for all inputs{free}"),
+        format!("it assumes: {}", report.assumes.join("; ")),
+    ]
+}
