@@ -75,3 +75,20 @@ fn the_example_settings_are_taken() {
     let folder = Folder::new().with("stlc.toml", settings).with("p.awl", "L 1.5; T \"Level\"");
     folder.stlc("run . --cycles 1 --watch Level").exits(0).says("Level MD24 1.5");
 }
+
+#[test]
+fn the_first_proof_goes_as_its_page_says() {
+    let text = page("docs/proving.md");
+    let sessions: Vec<&str> =
+        text.split("```").filter_map(|block| block.strip_prefix("console\n$ stlc ")).collect();
+    assert_eq!(sessions.len(), 3);
+    for session in sessions {
+        let (command, shown) = session.split_once('\n').unwrap();
+        let [before, expression, after] = command.split('"').collect::<Vec<_>>()[..] else {
+            panic!("{command}")
+        };
+        let more: Vec<&str> = [expression].into_iter().chain(after.split_whitespace()).collect();
+        let ran = Folder::copy_of("examples/conveyor").stlc_with(before, &more);
+        assert!(ran.stdout.starts_with(shown), "{}", ran.stdout);
+    }
+}

@@ -93,7 +93,7 @@ fn another_cycle_time_is_told_of() {
     let folder = folder.with("t.csv", "cycle,time,I0.0\n100,1.000000,1");
     folder.stlc("run a --for 4s --inputs t.csv").exits(0).never_says("warning: t.csv");
     folder.stlc("run b --for 4s --inputs t.csv").exits(0).says("traced at another cycle time");
-    folder.stlc("diff a b --cycles 1").says("the cycle times are 10ms and 20ms");
+    folder.stlc("diff a b --cycles 1").exits(1).says("The cycle times differ: 10ms and 20ms");
 }
 
 #[test]
@@ -232,7 +232,7 @@ fn errors_that_an_ob_took_show_in_every_result() {
     folder
         .stlc("diff old.awl new.awl --cycles 3")
         .exits(1)
-        .says("The new version survived 1 error");
+        .says("after scan 0, at 0ms: survived errors The new version survived 3 errors");
     folder
         .stlc("diff new.awl new.awl --cycles 3")
         .exits(0)

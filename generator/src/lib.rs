@@ -2,9 +2,12 @@
 
 mod calls;
 pub mod differential;
+pub mod exhaustive;
 mod operands;
 pub mod plant;
+pub mod proving;
 pub mod skipping;
+mod small;
 mod statements;
 mod waiting;
 mod walks;

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use stlc_compiler::Target;
-use stlc_generator::{Dialect, differential, plant, program, skipping};
+use stlc_generator::{Dialect, differential, exhaustive, plant, program, proving, skipping};
 
 const USAGE: &str = "usage: stlc-generator [brief-|peer-|waiting-]program SEED | plant STATEMENTS BLOCKS \
-                     | compare[-brief|-skipping] FIRST-SEED COUNT THREADS";
+                     | compare[-brief|-skipping|-circuits|-verdicts] FIRST-SEED COUNT THREADS";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -30,6 +30,21 @@ fn main() -> ExitCode {
         (Some("compare-skipping"), &[first, count, threads]) => {
             let counted = "programs skipped most of their scans";
             return check_all(first..first + count, threads, compare_skipping, counted);
+        }
+        (Some("compare-circuits"), &[first, count, threads]) => {
+            let check =
+                |seed| proving::audit(seed).map(|tally| (tally.whole_scans + tally.halts).min(1));
+            return check_all(first..first + count, threads, check, "programs had a scan compared");
+        }
+        (Some("compare-verdicts"), &[first, count, threads]) => {
+            let check =
+                |seed| exhaustive::compare(seed).map(|tally| (tally.proved + tally.refuted).min(1));
+            return check_all(
+                first..first + count,
+                threads,
+                check,
+                "programs had all their states visited",
+            );
         }
         _ => {
             eprintln!("{USAGE}");

@@ -168,7 +168,7 @@ fn build(source: &str, target: Target, rng: &mut Rng) -> Result<Program, String>
     Program::load(&built).map_err(|error| error.to_string())
 }
 
-fn config(rng: &mut Rng) -> CpuConfig {
+pub(crate) fn config(rng: &mut Rng) -> CpuConfig {
     let mut micros = |choices: &[u64]| Micros(choices[rng.usize(..choices.len())]);
     let mut config = CpuConfig {
         cycle_time: micros(&[10_000, 10_000, 10_000, 1_000, 7_300, 250, 45_000, 20_000, 3_000_000]),

@@ -64,7 +64,12 @@ impl Folder {
     }
 
     pub fn stlc(&self, line: &str) -> Ran {
-        let output = self.command(line).output().unwrap();
+        self.stlc_with(line, &[])
+    }
+
+    /// `more` may have blanks.
+    pub fn stlc_with(&self, line: &str, more: &[&str]) -> Ran {
+        let output = self.command(line).args(more).output().unwrap();
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
         let code = output.status.code().expect("stlc ends by itself");
         Ran { code, stdout: text(output.stdout), stderr: text(output.stderr) }
@@ -72,6 +77,10 @@ impl Folder {
 }
 
 impl Ran {
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, code, "{}{}", self.stdout, self.stderr);
