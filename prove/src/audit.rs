@@ -216,7 +216,7 @@ pub fn audit(
     };
     for run in 0..runs {
         let mut model = Model { design: &design, levels: vec![Some(false); design.circuit.size()] };
-        let mut cpu = versions[0].cpu.clone();
+        let mut cpu = versions[0].player.clone();
         let mut held: Vec<u32> = fields.all.iter().map(|field| field.start).collect();
         for scan in 0..scans {
             auditor.feed(&mut held, &mut model, &mut cpu)?;

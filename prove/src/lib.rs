@@ -17,7 +17,7 @@ mod solver;
 mod story;
 
 use stlc_harness::testing::Proof;
-use stlc_runtime::{Halt, HaltKind, LoadError, Tag};
+use stlc_runtime::{ConfigError, Halt, HaltKind, LoadError, Tag};
 
 pub use effort::Limits;
 pub use encode::Subject;
@@ -48,6 +48,8 @@ pub enum Error {
     Halted(#[from] Halt),
     #[error(transparent)]
     Load(#[from] LoadError),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
 }
 
 #[derive(Clone, Copy)]
@@ -88,7 +90,7 @@ pub fn interface(
     Ok(is_surveyed.then(|| Question::new(&versions, &Proof::default(), choices).interface))
 }
 
-fn start(subjects: &[&Subject]) -> Result<Vec<Version>, LoadError> {
+fn start(subjects: &[&Subject]) -> Result<Vec<Version>, Error> {
     subjects.iter().map(|subject| Version::start(subject)).collect()
 }
 

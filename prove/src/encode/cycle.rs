@@ -39,19 +39,15 @@ impl Encoder<'_> {
         let (address, bit) = feed.place;
         self.write_bit(&mut state.memory, feed.when, feed.place, feed.level);
         let number = address.wrapping_sub(layout.input_terminals.start);
-        if number >= layout.inputs.length {
-            return;
+        // It goes to the image at once, where an interrupt sees it.
+        if number < layout.inputs.length {
+            self.write_bit(
+                &mut state.memory,
+                feed.when,
+                (layout.inputs.start + number, bit),
+                feed.level,
+            );
         }
-        // A change goes to the image at once, where an interrupt sees it. Else what the program wrote there stays.
-        let image = layout.inputs.start + number;
-        let mut has_changed = Lit::TRUE;
-        if self.version.survey.marks_at(image).assigned() >> bit & 1 != 0 {
-            let name = Hidden::Terminal(8 * number + bit);
-            self.ground.declare(self.circuit, name, &[Lit::FALSE]);
-            has_changed = self.circuit.xor(self.ground.hidden(name)[0], feed.level);
-            state.set_hidden(name, vec![feed.level]);
-        }
-        self.write_bit(&mut state.memory, has_changed, (image, bit), feed.level);
     }
 
     fn start_schedule(&mut self, state: &mut State) {

@@ -25,8 +25,6 @@ pub(crate) enum Hidden {
     IsDisabled(u16),
     TriggerLevel(u16),
     StartWords(u16),
-    /// An input's bit in the scan before.
-    Terminal(u32),
     /// The rest do not outlast a scan.
     PendingOb,
     PendingStartInfo,

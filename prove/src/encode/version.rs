@@ -7,9 +7,10 @@ use stlc_runtime::bytecode::Function;
 use stlc_runtime::data::Micros;
 use stlc_runtime::image::Request;
 use stlc_runtime::library::LIBRARY;
-use stlc_runtime::{Cpu, Halt, LoadError, Program, Scheduled};
+use stlc_runtime::{Cpu, Halt, Program, Scheduled};
 
 use super::Survey;
+use crate::Error;
 
 /// A program, in the builds that a proof needs.
 #[derive(Debug, Clone)]
@@ -21,8 +22,9 @@ pub struct Subject {
 }
 
 pub(crate) struct Version {
-    /// After its restart.
+    /// Both have started. The first has the arena of the builds, and the second is the subject's, whose may differ.
     pub cpu: Cpu,
+    pub player: Cpu,
     pub startup_halt: Option<Halt>,
     pub survey: Survey,
     pub(super) builds: [(Program, Vec<Function>); 2],
@@ -35,10 +37,18 @@ pub(crate) fn greatest_common_divisor(a: u64, b: u64) -> u64 {
 
 impl Version {
     /// It has no survey yet.
-    pub fn start(subject: &Subject) -> Result<Self, LoadError> {
-        let mut cpu = subject.cpu.clone();
-        let startup_halt = cpu.start().err();
+    pub fn start(subject: &Subject) -> Result<Self, Error> {
         let [plain, surveying] = subject.builds.clone();
+        assert_eq!(
+            plain.image().layout,
+            surveying.image().layout,
+            "a survey leaves the plan alone"
+        );
+        let mut cpu = Cpu::new(&plain, subject.cpu.config().clone())?;
+        subject.cpu.lone_ob().into_iter().for_each(|ob| cpu.run_alone(ob));
+        _ = cpu.start();
+        let mut player = subject.cpu.clone();
+        let startup_halt = player.start().err();
         let called = plain.image().sites.iter().filter_map(|site| match site.request {
             Request::Service(Service::Library(index)) => Some(LIBRARY[usize::from(index)].name),
             _ => None,
@@ -46,7 +56,7 @@ impl Version {
         let (called, functions) = (called.collect(), [plain.functions()?, surveying.functions()?]);
         let [plain_functions, surveying_functions] = functions;
         let builds = [(plain, plain_functions), (surveying, surveying_functions)];
-        Ok(Self { cpu, startup_halt, survey: Survey::default(), builds, called })
+        Ok(Self { cpu, player, startup_halt, survey: Survey::default(), builds, called })
     }
 
     pub fn calls_any(&self, names: &[&str]) -> bool {

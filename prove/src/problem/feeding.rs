@@ -49,13 +49,17 @@ impl Question<'_> {
         let starts: BTreeSet<u32> =
             sides.clone().map(|side| twin.bits(side, &self.versions[side].cpu)).collect();
         let is_changed = |side: usize| {
-            let survey = &self.versions[side].survey;
+            let Chart { atlas, survey, .. } = &self.charts[side];
+            // An input's image changes in each scan anyway.
             let changed = |place| {
-                survey.marks_at(place).assigned() | survey.changed.get(&place).unwrap_or(&0)
+                survey.changed.get(&place).filter(|_| !twin.newest().is_input()).unwrap_or(&0)
             };
-            self.places(twin, side).into_iter().any(|(place, bit)| changed(place) >> bit & 1 != 0)
+            let bits = twin.tags[side].iter().flat_map(|tag| atlas.bits_of_tag(tag));
+            bits.filter_map(|bit| atlas.place_of(bit)).any(|(place, bit)| {
+                (survey.marks_at(place).assigned() | changed(place)) >> bit & 1 != 0
+            })
         };
-        twin.newest().is_input() || starts.len() == 1 && !sides.into_iter().any(is_changed)
+        starts.len() == 1 && !sides.into_iter().any(is_changed)
     }
 
     pub(super) fn feeds(&self, circuit: &mut Circuit) -> (Fields, Vec<Vec<Feed>>) {

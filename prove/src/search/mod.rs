@@ -91,6 +91,8 @@ pub(crate) struct Search<'a> {
     hints: Vec<Path>,
     /// Where the proofs of single goals go on.
     next_goal: usize,
+    /// Whether a plan is followed with leaps.
+    may_leap: bool,
     judge: &'a mut dyn Judge,
     effort: &'a Effort<'a>,
 }
@@ -110,6 +112,7 @@ pub(crate) fn search<'a>(
         likeness: Likeness::new(namesakes),
         hints: Vec::new(),
         next_goal: 0,
+        may_leap: true,
         judge,
         effort,
     };

@@ -53,7 +53,8 @@ impl Search<'_> {
             let Merged { design: mut merged, obligations } = self.merged_cone(design, &goals)?;
             merged.goals.extend(obligations.iter().map(|&(_, lit)| lit));
             let mut depth = 0;
-            let decision = refining::decide(&merged, self.fields, &mut depth, self.effort);
+            let decision =
+                refining::decide(&merged, self.fields, self.may_leap, &mut depth, self.effort);
             for &goal in goals.iter().filter(|_| extent == Extent::Whole) {
                 let standing = &mut self.standings[goal];
                 standing.depth = standing.depth.max(depth);
@@ -68,10 +69,16 @@ impl Search<'_> {
                 reached.into_iter().partition(|&index| index < goals.len());
             let own: Vec<usize> = own.into_iter().map(|index| goals[index]).collect();
             self.tell(if is_exact { &own } else { &[] }, &path);
+            let has_leapt = is_exact && path.iter().any(|step| step.skipped > 0);
             self.hints.push(path);
             // A replay that was cut short says nothing.
             if self.effort.ending().is_some() {
                 return Err(Spent);
+            }
+            // A scan can look idle and yet restart a timer, or compare its time.
+            if has_leapt && own.iter().any(|&goal| self.standings[goal].state == State::Open) {
+                self.may_leap = false;
+                continue;
             }
             for goal in own {
                 if let state @ State::Open = &mut self.standings[goal].state {

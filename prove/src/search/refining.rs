@@ -26,6 +26,7 @@ pub(super) struct Decision {
 pub(super) fn decide(
     source: &Design,
     fields: &Fields,
+    may_leap: bool,
     depth: &mut u64,
     effort: &Effort,
 ) -> Result<Option<Decision>, Spent> {
@@ -52,9 +53,9 @@ pub(super) fn decide(
         let guide = Guide::new(source, &open, exact);
         let follow = |plan: &Plan| {
             let wanted: Vec<usize> = (0..goals.len()).collect();
-            effort.with_part(8, || {
-                guide.follow(plan, &wanted, &mut Simulator::new(&exact.design, fields), effort)
-            })
+            let mut simulator = Simulator::new(&exact.design, fields);
+            simulator.may_leap = may_leap;
+            effort.with_part(8, || guide.follow(plan, &wanted, &mut simulator, effort))
         };
         let followed = follow(&plan);
         let followed = effort

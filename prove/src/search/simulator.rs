@@ -21,6 +21,8 @@ struct Gate {
 pub(super) struct Simulator<'a> {
     pub design: &'a Design,
     pub fields: &'a Fields,
+    /// If not, it takes no scan for idle while a clock runs.
+    pub may_leap: bool,
     values: Vec<Lanes>,
     gates: Vec<Gate>,
     clock_gates: Vec<Gate>,
@@ -70,6 +72,7 @@ impl<'a> Simulator<'a> {
         Self {
             design,
             fields,
+            may_leap: true,
             values,
             gates,
             clock_gates,
@@ -178,7 +181,8 @@ impl<'a> Simulator<'a> {
         }
         let left =
             self.design.clocks.iter().filter_map(|clock| self.time_left(clock, lane)).min()?;
-        Some(left.div_ceil(self.design.cycle).saturating_sub(1).min(self.longest_leap()))
+        let most = if self.may_leap { self.longest_leap() } else { 0 };
+        Some(left.div_ceil(self.design.cycle).saturating_sub(1).min(most))
     }
 
     pub fn longest_leap(&self) -> u64 {

@@ -134,7 +134,7 @@ impl<'a> Stage<'a> {
         _ = self.effort.spend(TICKS_PER_REPLAY + 100 * script.writes.len() as Ticks);
         let Question { versions, interface, .. } = self.question;
         let sides = versions.iter().enumerate().map(|(side, version)| Side {
-            cpu: version.cpu.clone(),
+            cpu: version.player.clone(),
             inputs: Player { writes: &script.writes, free: &interface.free, side },
             halt: version.startup_halt.clone(),
         });
