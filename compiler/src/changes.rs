@@ -1,4 +1,4 @@
-//! The blocks and networks in which two versions of a program differ. Names and comments do not count.
+//! The blocks and networks in which two versions of a program differ. Symbols and comments do not count.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -123,7 +123,12 @@ pub fn changes(
         programs.iter().flat_map(|program| &program.data_blocks).map(|block| block.number);
     for number in numbers.collect::<BTreeSet<_>>() {
         let edit = match programs.map(|program| {
-            program.data_block(number).map(|block| (&block.initial, block.attributes))
+            let declared = program
+                .tags
+                .data_block_types
+                .get(&number)
+                .map(|&ty| program.tags.types.checksum(ty));
+            program.data_block(number).map(|block| (&block.initial, block.attributes, declared))
         }) {
             [old, new] if old == new => continue,
             [None, _] => Edit::Added,

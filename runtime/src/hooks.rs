@@ -28,6 +28,18 @@ pub enum Use {
     Read,
     Write,
     Reset,
+    /// A CALL copies an IN_OUT parameter there and back: it reads the actual and writes the copy, and then it
+    /// reads the copy and writes the actual.
+    Lend,
+    Borrow,
+    GiveBack,
+    TakeBack,
+}
+
+impl Use {
+    pub fn is_write(self) -> bool {
+        !matches!(self, Self::Read | Self::Lend | Self::GiveBack)
+    }
 }
 
 /// Takes a probe, what it reports, and the arena.

@@ -77,8 +77,12 @@ impl<'b> Lowering<'b> {
     }
 
     pub(super) fn fetch(&self, target: Target<'b>) -> Value<'b> {
+        self.fetch_as(Use::Read, target)
+    }
+
+    pub(super) fn fetch_as(&self, meant: Use, target: Target<'b>) -> Value<'b> {
         let value = self.builder.load(target.access(), target.base, target.bit);
-        self.report_access(target, value, Use::Read);
+        self.report_access(target, value, meant);
         value
     }
 
@@ -94,7 +98,7 @@ impl<'b> Lowering<'b> {
     fn report_access(&self, target: Target<'b>, value: Value, meant: Use) {
         let width = target.want.width;
         let values = || [self.constant(value), target.address(), target.bit];
-        self.report(Probe::Access { width, is_write: meant != Use::Read }, values);
+        self.report(Probe::Access { width, is_write: meant.is_write() }, values);
         if self.options.surveys {
             self.service(Service::Observe(Probe::Use(meant, width)), &values());
         }
@@ -104,7 +108,7 @@ impl<'b> Lowering<'b> {
         self.put_as(Use::Write, target, value);
     }
 
-    fn put_as(&self, meant: Use, target: Target<'b>, value: Value) {
+    pub(super) fn put_as(&self, meant: Use, target: Target<'b>, value: Value) {
         self.builder.store(target.access(), target.base, target.bit, value);
         self.report_access(target, value, meant);
         match target.mirror {

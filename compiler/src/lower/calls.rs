@@ -1,5 +1,6 @@
 //! CALL, UC and CC.
 
+use stlc_runtime::Use;
 use stlc_runtime::abi::{Check, Service};
 use stlc_runtime::data::{Area, BlockKind, Offset, Pointer, Width};
 use stlc_runtime::image::Request;
@@ -46,7 +47,7 @@ impl<'b> Lowering<'b> {
         }
         self.spend_budget();
         let passage = call.instance.as_ref().map(|instance| self.passage(instance));
-        self.transfer_all(&call.before, passage);
+        self.transfer_all(&call.before, &call.after, [Use::Lend, Use::Borrow], passage);
         self.cross_block_boundary();
         match call.callee {
             Callee::Library(block) => self.call_library(block, passage, index),
@@ -60,7 +61,7 @@ impl<'b> Lowering<'b> {
             ),
             Callee::Block(_) | Callee::Indirect(..) => self.call_code(call, opcode, passage, index),
         }
-        self.transfer_all(&call.after, passage);
+        self.transfer_all(&call.after, &call.before, [Use::GiveBack, Use::TakeBack], passage);
         // STEP 7 reaches other data blocks through DI here, so the instance stays open as DB.
         if let Some(passage) = passage {
             self.set(V::DB, self.instance_number(passage));
@@ -225,9 +226,18 @@ impl<'b> Lowering<'b> {
         (self.here, self.span) = (caller, span);
     }
 
-    fn transfer_all(&mut self, transfers: &[Transfer], passage: Option<Passage>) {
+    /// One that has its reverse among the `others` is an IN_OUT's, and reads and writes as `in_out` says.
+    fn transfer_all(
+        &mut self,
+        transfers: &[Transfer],
+        others: &[Transfer],
+        in_out: [Use; 2],
+        passage: Option<Passage>,
+    ) {
         for transfer in transfers {
-            self.pass(transfer, passage);
+            let is_in_out =
+                self.options.surveys && others.iter().any(|other| transfer.reverses(other));
+            self.pass(transfer, if is_in_out { in_out } else { [Use::Read, Use::Write] }, passage);
         }
     }
 
@@ -239,14 +249,14 @@ impl<'b> Lowering<'b> {
         }
     }
 
-    fn pass(&mut self, transfer: &Transfer, passage: Option<Passage>) {
+    fn pass(&mut self, transfer: &Transfer, [read, write]: [Use; 2], passage: Option<Passage>) {
         if let Transfer::Value { from, to } = transfer {
-            self.copy_step(passage, |lowering| lowering.carry(from, to.width, passage));
+            self.copy_step(passage, |lowering| lowering.carry(from, to.width, read, passage));
         }
-        self.copy_step(passage, |lowering| lowering.deliver(transfer, passage));
+        self.copy_step(passage, |lowering| lowering.deliver(transfer, write, passage));
     }
 
-    fn deliver(&mut self, transfer: &Transfer, passage: Option<Passage>) {
+    fn deliver(&mut self, transfer: &Transfer, meant: Use, passage: Option<Passage>) {
         match transfer {
             Transfer::Value { to, .. } => {
                 let value = self.get(if to.width == Width::Bit { V::RLO } else { V::ACCU1 });
@@ -254,7 +264,7 @@ impl<'b> Lowering<'b> {
                     self.end_string_with_status(value);
                 }
                 let target = self.reach_in_call(&to.location, Want::one(to.width, true), passage);
-                self.put(target, value);
+                self.put_as(meant, target, value);
             }
             Transfer::Register { from, to } => {
                 let value = self.value_of(from);
@@ -273,7 +283,7 @@ impl<'b> Lowering<'b> {
     }
 
     /// As `L` does, or for a BOOL as `A`, `SET` or `CLR`.
-    fn carry(&mut self, from: &Operand, width: Width, passage: Option<Passage>) {
+    fn carry(&mut self, from: &Operand, width: Width, meant: Use, passage: Option<Passage>) {
         if width != Width::Bit {
             self.make_room_for_load();
         }
@@ -281,7 +291,7 @@ impl<'b> Lowering<'b> {
             Operand::Place(from) => {
                 let source =
                     self.reach_in_call(&from.location, Want::one(from.width, false), passage);
-                self.fetch(source)
+                self.fetch_as(meant, source)
             }
             Operand::Numbered(_, number) => self.number(number),
             _ => self.value_of(from),

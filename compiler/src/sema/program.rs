@@ -290,3 +290,16 @@ pub enum Transfer {
         to: Location,
     },
 }
+
+impl Transfer {
+    pub fn reverses(&self, other: &Self) -> bool {
+        let (
+            Self::Value { from: Operand::Place(from), to },
+            Self::Value { from: Operand::Place(back_from), to: back_to },
+        ) = (self, other)
+        else {
+            return false;
+        };
+        from == back_to && to == back_from
+    }
+}

@@ -1,6 +1,7 @@
 //! Data types and where STEP 7 puts them.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
@@ -250,6 +251,22 @@ impl TypeTable {
 
     pub fn structure(&self, ty: Type) -> Option<&StructType> {
         if let Type::Struct(index) = ty { self.structs.get(index as usize) } else { None }
+    }
+
+    /// Of the names, types and places of all its parts. It is the same in another table that has the same type.
+    pub fn checksum(&self, ty: Type) -> u64 {
+        let mut sum = DefaultHasher::new();
+        if let Some(structure) = self.structure(ty) {
+            for field in &structure.fields {
+                (&field.name, field.offset, self.checksum(field.ty)).hash(&mut sum);
+            }
+        } else if let Some(array) = self.array(ty) {
+            array.bounds.iter().for_each(|bounds| (bounds.low, bounds.high).hash(&mut sum));
+            self.checksum(array.element).hash(&mut sum);
+        } else {
+            self.name(ty).hash(&mut sum);
+        }
+        sum.finish()
     }
 
     /// The size without the padding that follows an odd STRING. A BOOL counts as one byte.
