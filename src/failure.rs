@@ -72,6 +72,7 @@ fn exit_code(error: &Error) -> u8 {
         | Error::RecordedOtherwise(_)
         | Error::NeedsSources(_)
         | Error::NothingToCompare
+        | Error::TestFileToProve(_)
         | Error::UnknownCpu { .. }
         | Error::CycleTooShort(_) => WRONG_COMMAND_LINE,
         _ => WRONG_INPUT,

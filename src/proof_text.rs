@@ -45,12 +45,12 @@ fn list<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
 }
 
 fn why_undecided(doubt: &Doubt, depth: u64) -> String {
-    format!("{doubt}. It looked {} deep.", count(depth, "scan"))
+    format!("{doubt}. It looked {} deep, and found nothing there.", count(depth, "scan"))
 }
 
 pub fn of_properties(decision: &Decision) -> String {
     let mut text = String::new();
-    for Answer { name, verdict } in &decision.report.answers {
+    for Answer { name, verdict, .. } in &decision.report.answers {
         text += &format!("{}: {name}\n", verdict.word());
         text += &match verdict {
             Verdict::Proved => String::new(),
@@ -71,7 +71,7 @@ pub fn of_differences(decision: &Decision) -> String {
     .to_owned();
     text += &stories(report);
     let mut doubts: Vec<(String, Vec<&String>)> = Vec::new();
-    for Answer { name, verdict } in &report.answers {
+    for Answer { name, verdict, .. } in &report.answers {
         let Verdict::Undecided { doubt, depth } = verdict else { continue };
         let reason = why_undecided(doubt, *depth);
         match doubts.iter_mut().find(|(known, _)| *known == reason) {
@@ -92,19 +92,21 @@ pub fn of_differences(decision: &Decision) -> String {
         .collect();
     if !same.is_empty() {
         text += &format!("same: {}\n", list(same));
+        text += "Not compared: what --ignore names, and memory that the program reads itself, unless --watch names it\n";
     }
     text + &closing(decision)
 }
 
-/// The shortest first. What the same changes show is told together.
+/// What the same changes show is told together.
 fn stories(report: &Report) -> String {
     let mut told: Vec<(&String, &Story)> = Vec::new();
-    for answer in &report.answers {
+    let mut answers: Vec<&Answer> = report.answers.iter().collect();
+    answers.sort_by_key(|answer| answer.rank());
+    for answer in answers {
         if let Verdict::Refuted(story) = &answer.verdict {
             told.push((&answer.name, story));
         }
     }
-    told.sort_by_key(|(_, story)| (story.changes.len(), story.scans));
     let mut groups: Vec<Vec<(&String, &Story)>> = Vec::new();
     for (name, story) in told {
         match groups.iter_mut().find(|group| group[0].1.changes == story.changes) {
@@ -132,14 +134,17 @@ fn stories(report: &Report) -> String {
 
 fn closing(Decision { report, saved, .. }: &Decision) -> String {
     let mut text = String::new();
-    if let (Some(path), Some(Answer { name, verdict: Verdict::Refuted(story) })) =
+    if let (Some(path), Some(Answer { name, verdict: Verdict::Refuted(story), .. })) =
         (saved, report.worst())
     {
         text += &format!(
-            "`--inputs {} --cycles {}` plays the story of: {name}\n",
+            "With the same settings, `--inputs {} --cycles {}` plays the story of: {name}\n",
             path.display(),
             story.scans.max(1)
         );
+    }
+    if !report.constants.is_empty() {
+        text += &format!("warning: nothing ever writes {}\n", list(&report.constants));
     }
     if !report.assumes.is_empty() {
         let free =
@@ -176,7 +181,7 @@ fn verdict_json(verdict: &Verdict) -> Value {
 
 /// The answers go under `key`.
 pub fn json(Decision { report, saved, .. }: &Decision, key: &str) -> Value {
-    let answer = |Answer { name, verdict }: &Answer| {
+    let answer = |Answer { name, verdict, .. }: &Answer| {
         let mut object = verdict_json(verdict);
         object["name"] = json!(name);
         object
@@ -188,6 +193,7 @@ pub fn json(Decision { report, saved, .. }: &Decision, key: &str) -> Value {
     object[key] = report.answers.iter().map(answer).collect();
     object["inputs"] = json!(report.inputs);
     object["free"] = json!(report.free);
+    object["never_written"] = json!(report.constants);
     object["assumes"] = json!(report.assumes);
     object
 }

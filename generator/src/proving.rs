@@ -80,11 +80,15 @@ pub fn audit(seed: u64) -> Result<Tally, String> {
         1..=4 => Dialect::Brief,
         _ => Dialect::Waiting,
     };
-    let (source, mut rng) = (crate::program(seed, dialect), Rng::with_seed(!seed));
+    audit_source(&crate::program(seed, dialect), dialect == Dialect::Waiting, seed)
+}
+
+/// With `varies_times`, the seed also picks the cycle time and the interrupts.
+pub fn audit_source(source: &str, varies_times: bool, seed: u64) -> Result<Tally, String> {
+    let mut rng = Rng::with_seed(!seed);
     let fail = |problem: String| format!("seed {seed}: {problem}\n{source}");
-    let config =
-        if dialect == Dialect::Waiting { skipping::config(&mut rng) } else { CpuConfig::default() };
+    let config = if varies_times { skipping::config(&mut rng) } else { CpuConfig::default() };
     let options = Options { has_four_accus: rng.bool(), sizes: SIZES, ..Options::default() };
-    let subject = subject(&source, options, config).map_err(fail)?;
+    let subject = subject(source, options, config).map_err(fail)?;
     audit::audit(&subject, tags(&subject.cpu, &mut rng), [RUNS, SCANS], seed).map_err(fail)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stlc_runtime::data::Width;
 use stlc_runtime::data::time::decode_s5time;
-use stlc_runtime::{Cpu, Interest, Tag, TagPlace};
+use stlc_runtime::{Cpu, Interest, Tag, TagPlace, Typing};
 
 /// One tag, as each version of a program has it. It may lie elsewhere in each, and one may lack it.
 #[derive(Debug, Clone)]
@@ -18,6 +18,13 @@ impl Twin {
     /// In the newest version that has it.
     pub fn newest(&self) -> &Tag {
         self.tags.iter().flatten().next_back().expect("some version has it")
+    }
+
+    /// Whether a version that lacks it has something else by its name.
+    pub fn is_retyped(&self, cpus: &[&Cpu]) -> bool {
+        let is_member = self.newest().typing == Typing::Named;
+        let knows_name = |cpu: &Cpu| cpu.program().image().tags.resolve(&self.name).is_ok();
+        is_member && self.tags.iter().zip(cpus).any(|(tag, cpu)| tag.is_none() && knows_name(cpu))
     }
 
     /// What is missing counts as 0, and a timer by its time.

@@ -65,6 +65,8 @@ pub enum Error {
     NoTests,
     #[error("no tests found: the filter and the shard leave none of the {0}")]
     NoTestsChosen(usize),
+    #[error("{} is a test file: `stlc test` proves its PROOFs", .0.display())]
+    TestFileToProve(PathBuf),
     #[error("no TEST_CASE runs the whole program, so there is nothing to compare by")]
     NoTestsOfProgram,
     #[error("more than {0} blocks are tested alone: split the run with --shard")]

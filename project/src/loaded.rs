@@ -121,7 +121,7 @@ impl Loaded {
         let Some(path) = path else { return Ok(all) };
         let text = self.workspace.open_text(path)?;
         for (stimuli, cpu) in all.iter_mut().zip(cpus) {
-            *stimuli = Stimuli::read(&text, cpu, outputs)
+            *stimuli = Stimuli::read_beside(&text, cpu, &cpus, outputs)
                 .map_err(|error| Error::BadInputs(path.to_owned(), error))?;
         }
         Ok(all)

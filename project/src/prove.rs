@@ -8,6 +8,7 @@ use stlc_harness::testing::{Proof, Wording};
 use stlc_prove::{Limits, Options, Report, Verdict};
 
 use crate::saving::save_inputs;
+use crate::test::is_test_file;
 use crate::threads::in_parallel;
 use crate::{Error, Host, Progress, Request, Workspace};
 
@@ -117,6 +118,9 @@ pub fn prove(
     let started = Instant::now();
     let workspace = Workspace::open(request)?;
     workspace.require_sources(FEATURE)?;
+    if let Some(path) = workspace.paths.iter().find(|path| is_test_file(path)) {
+        return Err(Error::TestFileToProve(path.clone()));
+    }
     let mut outputs = workspace.outputs([]);
     let files = options.files.claim(&mut outputs)?;
     let test_file = outputs.claim_if_named(options.test_file.as_ref(), FileKind::SavedTest)?;

@@ -14,7 +14,7 @@ pub(crate) fn export(
 ) -> Result<Vec<u8>, Spent> {
     let goals = problem.design.goals.iter().zip(&problem.aims);
     let goals: Vec<Lit> =
-        goals.filter(|(_, aim)| !matches!(aim, Aim::Meets { .. })).map(|(&goal, _)| goal).collect();
+        goals.filter(|(_, aim)| !matches!(aim, Aim::Meets(_))).map(|(&goal, _)| goal).collect();
     let mut design =
         problem.design.derive(&goals, Recipe { can_leap: false, ..Recipe::EXACT }, effort)?.design;
     let (id, has_ended) = design.circuit.new_latch();

@@ -41,8 +41,12 @@ pub enum Error {
         "the CPU stops in its first scan whatever the inputs are, so there is nothing to prove"
     )]
     NeverRuns,
-    #[error("the answer depends on whether a word has a sign: write {0}")]
+    #[error("the answer may depend on whether a word has a sign: write {0}")]
     Ambiguous(String),
+    #[error(
+        "{0} is set from outside, and has another type in each version, so no value suits both: add --fixed for it"
+    )]
+    Retyped(String),
     /// In the start-up.
     #[error(transparent)]
     Halted(#[from] Halt),
@@ -121,34 +125,38 @@ fn in_each_reading(
     }
     let effort = Effort::new(options.limits);
     _ = survey(&mut versions, &effort);
-    let (signed, ambiguity) = proof.settled(true);
-    let mut report = decide(&Question::new(&versions, &signed, choices), options.exports, &effort)?;
-    let Some(ambiguity) = ambiguity else { return Ok(report) };
-    let unsigned =
-        match decide(&Question::new(&versions, &proof.settled(false).0, choices), false, &effort) {
-            Err(Error::Unmet(_)) => return Err(Error::Ambiguous(ambiguity)),
-            other => other?,
-        };
-    for (first, second) in report.answers.iter_mut().zip(unsigned.answers) {
-        match (&first.verdict, &second.verdict) {
-            (Verdict::Proved, Verdict::Refuted(_)) | (Verdict::Refuted(_), Verdict::Proved) => {
-                return Err(Error::Ambiguous(ambiguity));
+    let (readings, typed_name) = proof.readings();
+    let ambiguous = || Error::Ambiguous(typed_name.clone());
+    let (first, others) = readings.split_first().ok_or_else(ambiguous)?;
+    let mut report = decide(&Question::new(&versions, first, choices), options.exports, &effort)?;
+    for reading in others {
+        let other = decide(&Question::new(&versions, reading, choices), false, &effort)
+            .map_err(|_| ambiguous())?;
+        for (first, second) in report.answers.iter_mut().zip(other.answers) {
+            match (&first.verdict, &second.verdict) {
+                (Verdict::Proved, Verdict::Refuted(_)) | (Verdict::Refuted(_), Verdict::Proved) => {
+                    return Err(ambiguous());
+                }
+                (Verdict::Proved, Verdict::Undecided { .. }) => *first = second,
+                _ => {}
             }
-            (Verdict::Proved, Verdict::Undecided { .. }) => *first = second,
-            _ => {}
         }
     }
     Ok(report)
 }
 
 fn decide(question: &Question, exports: bool, effort: &Effort) -> Result<Report, Error> {
+    let cpus: Vec<_> = question.versions.iter().map(|version| &version.cpu).collect();
+    if let Some(twin) = question.interface.retyped(&cpus) {
+        return Err(Error::Retyped(twin.name.clone()));
+    }
     let mut report = Report::without_answers(question);
     let Ok(problem) = question.pose(effort) else {
         let verdict = Verdict::Undecided { doubt: effort.ending().into(), depth: 0 };
         report.answers = question
             .names()
             .into_iter()
-            .map(|name| Answer { name, verdict: verdict.clone() })
+            .map(|name| Answer { name, is_memory: false, verdict: verdict.clone() })
             .collect();
         return Ok(report);
     };

@@ -51,8 +51,8 @@ impl fmt::Display for Doubt {
             Self::Timeout => f.write_str("the time ran out"),
             Self::Memory => f.write_str("it needs more memory than the limit"),
             Self::Cancelled => f.write_str("it was interrupted"),
-            Self::Abandoned => f.write_str("a third of the time brought nothing new"),
-            Self::Gap(reason) => write!(f, "the model ends where {reason}"),
+            Self::Abandoned => f.write_str("it takes long, and the versions are known to differ"),
+            Self::Gap(reason) => write!(f, "it cannot follow a run in which {reason}"),
             Self::Unknowns(names) if names.is_empty() => {
                 f.write_str("the only runs found do not repeat on the CPU")
             }
@@ -78,7 +78,22 @@ impl From<Option<Ending>> for Doubt {
 pub struct Answer {
     /// A property, or what two versions are compared in.
     pub name: String,
+    /// It is memory that an HMI may read, and so matters less than an output.
+    pub is_memory: bool,
     pub verdict: Verdict,
+}
+
+impl Answer {
+    /// The order in which to tell of them: the short stories of outputs come first.
+    pub fn rank(&self) -> impl Ord + use<> {
+        match &self.verdict {
+            Verdict::Refuted(story) => {
+                (u8::from(self.is_memory), story.changes.len() as u64, story.scans)
+            }
+            Verdict::Undecided { depth, .. } => (2, *depth, 0),
+            Verdict::Proved => (3, 0, 0),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -90,19 +105,16 @@ pub struct Report {
     pub free: Vec<String>,
     /// What a proof takes for granted.
     pub assumes: Vec<String>,
+    /// The tags in the properties that nothing ever changes, which may be mistyped.
+    pub constants: Vec<String>,
     /// The problem as AIGER, if that was asked for and there was the time.
     pub export: Option<Vec<u8>>,
 }
 
 impl Report {
-    /// The refutation with the shortest story, or else the doubt that has been looked into least.
+    /// The first refutation, or else the doubt that has been looked into least.
     pub fn worst(&self) -> Option<&Answer> {
-        let rank = |answer: &&Answer| match &answer.verdict {
-            Verdict::Refuted(story) => (0, story.changes.len() as u64, story.scans),
-            Verdict::Undecided { depth, .. } => (1, *depth, 0),
-            Verdict::Proved => (2, 0, 0),
-        };
-        self.answers.iter().min_by_key(rank)
+        self.answers.iter().min_by_key(|answer| answer.rank())
     }
 
     pub fn verdict(&self) -> &Verdict {
@@ -122,6 +134,7 @@ impl Report {
             inputs: names(true),
             free: names(false),
             assumes: assumes(question),
+            constants: question.constants(),
             ..Self::default()
         }
     }
@@ -142,16 +155,16 @@ pub(crate) fn answers(
     let (mut proviso, mut sure_depth) = (None, u64::MAX);
     for (aim, Standing { state, depth }) in aims.iter().zip(standings) {
         match (aim, state) {
-            (Aim::Meets { scans, .. }, State::Unreachable) if stories.is_empty() => {
+            (Aim::Meets(scans), State::Unreachable) if stories.is_empty() => {
                 let has_assumptions = !question.assumptions.before.is_empty()
                     || !question.assumptions.after.is_empty();
                 return Err(if has_assumptions { Error::Unmet(*scans) } else { Error::NeverRuns });
             }
-            (Aim::Gap(_), State::Unreachable) | (Aim::Meets { .. }, State::Reached) => {}
+            (Aim::Gap(_), State::Unreachable) | (Aim::Meets(_), State::Reached) => {}
             (Aim::Gap(reason), State::Reached | State::Doubtful(_)) => {
                 (proviso, sure_depth) = (Some(Doubt::Gap(reason.clone())), sure_depth.min(*depth))
             }
-            (Aim::Gap(_) | Aim::Meets { .. }, _) => {
+            (Aim::Gap(_) | Aim::Meets(_), _) => {
                 (proviso, sure_depth) = (proviso.or(Some(doubt_of(state))), sure_depth.min(*depth))
             }
             _ => {}
@@ -179,9 +192,10 @@ pub(crate) fn answers(
             Aim::Differs(twin) => question.interface.observed[twin].name.clone(),
             Aim::StopsDifferently => "STOP".to_owned(),
             Aim::SurvivesDifferently => "survived errors".to_owned(),
-            Aim::Meets { .. } | Aim::Gap(_) => continue,
+            Aim::Meets(_) | Aim::Gap(_) => continue,
         };
-        answers.push(Answer { name, verdict });
+        let is_memory = matches!(*aim, Aim::Differs(twin) if !question.interface.observed[twin].newest().is_output());
+        answers.push(Answer { name, is_memory, verdict });
     }
     Ok(answers)
 }
@@ -193,7 +207,7 @@ fn assumes(question: &Question) -> Vec<String> {
     lines.sort();
     lines.dedup();
     let cycle = versions[0].cpu.config().cycle_time;
-    lines.push("the CPU starts once, with the program's start values and all inputs 0, and the run ends if it stops".to_owned());
+    lines.push("the CPU starts once, with the program's start values and all inputs 0, and runs until it stops".to_owned());
     lines.push(format!(
         "a scan starts every {cycle} and takes no time, so interrupts never pre-empt it"
     ));

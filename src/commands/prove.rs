@@ -18,7 +18,7 @@ const LONGEST_TIME: Micros = Micros::from_millis(i32::MAX as u64);
 #[derive(Debug, Args)]
 #[command(
     after_help = "With no --never, --always or --within, it asks whether the CPU can fault.\n\
-                        It exits with 0 if all is proved, 1 if anything is refuted, and 5 if anything is undecided."
+                        It exits with 0 if all is proved, 1 if anything is refuted or an input is wrong, and 5 if anything is undecided."
 )]
 pub struct Prove {
     /// A STEP 7 project, sources, symbol tables, folders of them, or an stlc.toml
@@ -58,7 +58,7 @@ fn timed([time, trigger, response]: &[String; 3]) -> Result<(Micros, String, Str
         time >= Micros::from_millis(1) && time <= LONGEST_TIME && time.0.is_multiple_of(1_000)
     });
     let time = time.ok_or(Failure::Usage(
-        "--within starts with a time in whole milliseconds, from 1ms to 24d",
+        "--within starts with a time and its unit, such as 50ms or 2s, from 1ms to 24d",
     ))?;
     Ok((time, trigger.clone(), response.clone()))
 }

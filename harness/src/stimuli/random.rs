@@ -18,7 +18,9 @@ const ANALOGUE_FULL_SCALE: u32 = 27_648;
 
 #[derive(Debug, Clone)]
 pub struct RandomInputs {
-    pub tags: Vec<Tag>,
+    tags: Vec<Tag>,
+    /// For each tag, whether the program has it.
+    are_there: Vec<bool>,
     rng: Rng,
     /// For each tag, its pace and its value.
     states: Vec<(u32, u32)>,
@@ -26,9 +28,16 @@ pub struct RandomInputs {
 }
 
 impl RandomInputs {
-    /// The tags are plain bits.
-    pub fn new(tags: Vec<Tag>, seed: u64) -> Self {
-        Self { states: vec![(1, 0); tags.len()], tags, rng: Rng::with_seed(seed), scan: 0 }
+    /// The tags take any bits. Each comes with whether the program has it, since another version may.
+    pub fn new(tags: Vec<(Tag, bool)>, seed: u64) -> Self {
+        let (tags, are_there): (Vec<Tag>, _) = tags.into_iter().unzip();
+        Self {
+            states: vec![(1, 0); tags.len()],
+            tags,
+            are_there,
+            rng: Rng::with_seed(seed),
+            scan: 0,
+        }
     }
 
     /// The changes before the next scan, each with the index of its tag.
@@ -75,7 +84,9 @@ impl RandomInputs {
 impl Inputs for RandomInputs {
     fn apply(&mut self, cpu: &mut Cpu) -> Result<ControlFlow<()>, RunError> {
         for (index, value) in self.next_changes() {
-            cpu.write(&self.tags[index], &value)?;
+            if self.are_there[index] {
+                cpu.write(&self.tags[index], &value)?;
+            }
         }
         Ok(ControlFlow::Continue(()))
     }

@@ -119,6 +119,18 @@ fn axis_named(heading: &str) -> Option<Axis> {
     axes.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(heading)).map(|(_, axis)| axis)
 }
 
+fn resolve(cell: &str, cpu: &Cpu) -> Result<Tag, CellError> {
+    let tags = &cpu.program().image().tags;
+    // A spreadsheet's mark for "this is text".
+    let tag = match (tags.resolve(cell), cell.strip_prefix('\'')) {
+        (Err(TagError::Unknown(_)), Some(rest)) => tags.resolve(rest),
+        (found, _) => found,
+    };
+    let tag = tag.map_err(CellError::of_heading)?;
+    cpu.read(&tag)?;
+    Ok(tag)
+}
+
 /// A trace gives the bits of a double word as a whole number. Those of a REAL are never small.
 fn is_traced_as(bits: u32, tag: &Tag) -> bool {
     let is_plausible = tag.usage != Usage::Real || !f32::from_bits(bits).is_subnormal();
@@ -158,6 +170,16 @@ impl Stimuli {
 
     /// All of it is checked before the first scan.
     pub fn read(text: &OpenText, cpu: &Cpu, outputs: OutputColumns) -> Result<Self, InputsError> {
+        Self::read_beside(text, cpu, &[], outputs)
+    }
+
+    /// For one of several versions. It skips the columns that only `others` have a tag for.
+    pub fn read_beside(
+        text: &OpenText,
+        cpu: &Cpu,
+        others: &[&Cpu],
+        outputs: OutputColumns,
+    ) -> Result<Self, InputsError> {
         let table = Table::find(text)?;
         let mut reader = Reader {
             table: &table,
@@ -171,7 +193,7 @@ impl Stimuli {
             pages: PageWriter::default(),
             latest: None,
         };
-        reader.header(outputs)?;
+        reader.header(others, outputs)?;
         let mut body = table.body()?;
         while let Some(record) = body.advance()? {
             reader.row(record)?;
@@ -181,7 +203,7 @@ impl Stimuli {
 }
 
 impl Reader<'_, '_> {
-    fn header(&mut self, outputs: OutputColumns) -> Result<(), InputsError> {
+    fn header(&mut self, others: &[&Cpu], outputs: OutputColumns) -> Result<(), InputsError> {
         let table = self.table;
         let is_trace = self.is_trace;
         let mut headings: HashMap<TagPlace, &str> = HashMap::new();
@@ -191,7 +213,12 @@ impl Reader<'_, '_> {
                 continue;
             }
             let fail = |reason| table.error(cell_of(&table.header, column), reason);
-            let tag = self.resolve(cell).map_err(fail)?;
+            let tag = resolve(cell, self.cpu);
+            if tag.is_err() && others.iter().any(|other| resolve(cell, other).is_ok()) {
+                self.columns.push(Column::Skipped);
+                continue;
+            }
+            let tag = tag.map_err(fail)?;
             if is_trace && !tag.is_input() || outputs == OutputColumns::LeftOut && tag.is_output() {
                 self.columns.push(Column::Skipped);
                 self.stimuli.left_out.push(tag.name);
@@ -207,18 +234,6 @@ impl Reader<'_, '_> {
             (0, 1..) => Err(InputsError::OnlyResults),
             _ => Ok(()),
         }
-    }
-
-    fn resolve(&self, cell: &str) -> Result<Tag, CellError> {
-        let tags = &self.cpu.program().image().tags;
-        // A spreadsheet's mark for "this is text".
-        let tag = match (tags.resolve(cell), cell.strip_prefix('\'')) {
-            (Err(TagError::Unknown(_)), Some(rest)) => tags.resolve(rest),
-            (found, _) => found,
-        };
-        let tag = tag.map_err(CellError::of_heading)?;
-        self.cpu.read(&tag)?;
-        Ok(tag)
     }
 
     fn row(&mut self, record: &StringRecord) -> Result<(), InputsError> {

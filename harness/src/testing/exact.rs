@@ -1,6 +1,6 @@
 //! The conditions that a proof can take: those for which whole numbers and REALs give just what a test computes.
 
-use stlc_runtime::{Cpu, Tag, Typing, Usage};
+use stlc_runtime::{Cpu, Tag, TagPlace, Typing, Usage};
 
 use super::datum::{BOOL, Datum, Family, REAL, TIME};
 use super::expression::{Expression, Node, Question, typed_names};
@@ -46,29 +46,46 @@ impl Condition {
         operands.iter().flat_map(|operand| part(operand).conjuncts()).collect()
     }
 
-    /// Gives a type to the words that have none. Those that could have had another go to `doubtful`.
-    pub(super) fn settle(&mut self, reading: Reading, doubtful: &mut Vec<Tag>) {
-        settle(&mut self.expression, Some(reading), doubtful);
+    /// Gives a type to the words that have none: no sign to the `unsigned`. Those with a choice go to `doubtful`.
+    pub(super) fn settle(&mut self, unsigned: &[TagPlace], doubtful: &mut Vec<Tag>) {
+        settle(&mut self.expression, &mut |tag| {
+            doubtful.push(tag.clone());
+            if unsigned.contains(&tag.place) { Reading::Unsigned } else { Reading::Signed }
+        });
     }
 }
 
-/// With no reading, the sign is what is asked for.
-fn settle(expression: &mut Expression, mut reading: Option<Reading>, doubtful: &mut Vec<Tag>) {
+/// As `decide` in a test: two numbers are equal if they are in either reading, and only a signed one is negative.
+fn settle(expression: &mut Expression, choose: &mut dyn FnMut(&Tag) -> Reading) {
     expression.is_open = false;
     match &mut expression.node {
         Node::Constant(_) => {}
         Node::Tag(tag) => tag.typing = Typing::Stated,
         Node::Open(tag, readings) => {
             let has_choice = readings.has(Reading::Signed) && readings.has(Reading::Unsigned);
-            let chosen = reading.filter(|_| has_choice).inspect(|_| doubtful.push(tag.clone()));
-            let ty = chosen.unwrap_or(readings.first()).of(tag.ty);
+            let ty = if has_choice { choose(tag) } else { readings.first() }.of(tag.ty);
             *expression = Expression::tag(Tag { ty, typing: Typing::Stated, ..tag.clone() });
         }
         Node::Binary(operator, operands) => {
-            if Question::of(*operator, &operands[0], &operands[1]) == Question::IsNegative {
-                reading = None;
+            let is_open = operands.iter().any(|operand| operand.is_open);
+            let all_read = |reading| {
+                let mut operands = (**operands).clone();
+                operands.iter_mut().for_each(|operand| settle(operand, &mut |_| reading));
+                Expression::binary(*operator, operands, BOOL)
+            };
+            match Question::of(*operator, &operands[0], &operands[1]) {
+                Question::IsNegative if is_open => *expression = all_read(Reading::Signed),
+                Question::AreEqual if is_open => {
+                    let join =
+                        if *operator == Operator::Equal { Operator::Or } else { Operator::And };
+                    *expression = Expression::binary(
+                        join,
+                        [Reading::Signed, Reading::Unsigned].map(all_read),
+                        BOOL,
+                    );
+                }
+                _ => operands.iter_mut().for_each(|operand| settle(operand, choose)),
             }
-            operands.iter_mut().for_each(|operand| settle(operand, reading, doubtful));
         }
     }
 }

@@ -24,9 +24,11 @@ pub fn parse(text: &str) -> Parsed<Vec<CaseSyntax>> {
 
 /// An expression that stands alone, as on the command line.
 pub(super) fn parse_expression(text: &str) -> Parsed<Term> {
-    let mut parser = Parser::new(text);
+    const OPERATOR: &str =
+        "an operator such as AND, OR, = or <> (a name with blanks needs double quotes of its own)";
+    let mut parser = Parser { is_file: false, ..Parser::new(text) };
     let term = parser.expression(0)?;
-    if parser.position < parser.tokens.len() { parser.expected("an operator") } else { Ok(term) }
+    if parser.position < parser.tokens.len() { parser.expected(OPERATOR) } else { Ok(term) }
 }
 
 struct Parser<'t> {
@@ -34,11 +36,18 @@ struct Parser<'t> {
     tokens: Vec<Lexeme<TokenKind>>,
     position: usize,
     terms: usize,
+    is_file: bool,
 }
 
 impl<'t> Parser<'t> {
     fn new(text: &'t str) -> Self {
-        Self { text, tokens: Scanner::new(MODES, text).collect(), position: 0, terms: 0 }
+        Self {
+            text,
+            tokens: Scanner::new(MODES, text).collect(),
+            position: 0,
+            terms: 0,
+            is_file: true,
+        }
     }
 
     fn span_ahead(&self, distance: usize) -> Span {
@@ -72,7 +81,8 @@ impl<'t> Parser<'t> {
 
     fn expected<T>(&self, what: &str) -> Parsed<T> {
         let found = match (self.ahead(0), self.kind()) {
-            ("", _) => "the end of the file".to_owned(),
+            ("", _) if self.is_file => "the end of the file".to_owned(),
+            ("", _) => "its end".to_owned(),
             (_, Some(TokenKind::OpenComment)) => "a comment that does not end".to_owned(),
             (spelling, _) => format!("`{spelling}`"),
         };

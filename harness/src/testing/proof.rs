@@ -1,16 +1,19 @@
 //! What is to be proved, from a PROOF in a test file or from the command line.
 
+use std::collections::BTreeSet;
+
 use stlc_runtime::data::Micros;
-use stlc_runtime::{Cpu, Tag};
+use stlc_runtime::{Cpu, Tag, TagPlace};
 
 use super::arguments::Arguments;
 use super::datum::BOOL;
 use super::exact::Condition;
 use super::expression::typed_names;
 use super::parser::parse_expression;
-use super::readings::Reading;
 use super::scope::{Scope, UnitPlace};
 use super::syntax::{Bound, CaseSyntax, Form, Mistake, Span, Statement, Term};
+
+const MOST_DOUBTFUL_WORDS: usize = 3;
 
 #[derive(Debug, Clone)]
 pub enum Rule {
@@ -132,7 +135,7 @@ impl Proof {
     }
 
     fn add(&mut self, statement: &Statement, text: &str, scope: &Scope) -> Bound<()> {
-        const STATEMENTS: &str = "a proof holds only ASSUME, FREE, FIXED, ASSERT.Always, ASSERT.Never, \
+        const STATEMENTS: &str = "a proof holds only short names with no value, ASSUME, FREE, FIXED, ASSERT.Always, ASSERT.Never, \
                                   ASSERT.Follows and ASSERT.NoFault";
         let span = &statement.span;
         let Form::Call { name, arguments } = &statement.form else {
@@ -206,15 +209,26 @@ impl Proof {
         })
     }
 
-    /// With each word that has no type read as signed or not, and how one would give the first of them a type.
-    pub fn settled(&self, is_signed: bool) -> (Self, Option<String>) {
-        let reading = if is_signed { Reading::Signed } else { Reading::Unsigned };
+    /// It in each way that its words with no type can be read, and how one would give the first of them a type.
+    /// There are none if that is too many.
+    pub fn readings(&self) -> (Vec<Self>, String) {
+        let (_, doubtful) = self.settled(&[]);
+        let places: BTreeSet<TagPlace> = doubtful.iter().map(|tag| tag.place).collect();
+        let reading = |choice: u32| {
+            let unsigned = places.iter().enumerate().filter(|(index, _)| choice >> index & 1 != 0);
+            self.settled(&unsigned.map(|(_, &place)| place).collect::<Vec<_>>()).0
+        };
+        let count = if places.len() <= MOST_DOUBTFUL_WORDS { 1 << places.len() } else { 0 };
+        ((0..count).map(reading).collect(), doubtful.first().map(typed_names).unwrap_or_default())
+    }
+
+    fn settled(&self, unsigned: &[TagPlace]) -> (Self, Vec<Tag>) {
         let (mut proof, mut doubtful) = (self.clone(), Vec::new());
         let asserted =
             proof.properties.iter_mut().flat_map(|property| property.rule.conditions_mut());
         asserted
             .chain(&mut proof.assumptions)
-            .for_each(|condition| condition.settle(reading, &mut doubtful));
-        (proof, doubtful.first().map(typed_names))
+            .for_each(|condition| condition.settle(unsigned, &mut doubtful));
+        (proof, doubtful)
     }
 }

@@ -57,7 +57,7 @@ fn of_cycle_times(times: [String; 2]) -> Report {
     let name = "the cycle time".to_owned();
     let story = Story { scans: 1, values: vec![(name.clone(), times.into())], ..Story::default() };
     Report {
-        answers: vec![Answer { name, verdict: Verdict::Refuted(story.into()) }],
+        answers: vec![Answer { name, is_memory: false, verdict: Verdict::Refuted(story.into()) }],
         ..Report::default()
     }
 }

@@ -160,20 +160,30 @@ pub fn simulate(
     })
 }
 
-/// As plain bits at its address, unless it has moved. A CSV must be able to give it any value in both versions.
-fn as_random(twin: &Twin, versions: &Versions) -> Option<[Tag; 2]> {
+/// A tag in each version, and whether that has it.
+type Varied = [(Tag, bool); 2];
+
+/// As plain bits at its address, unless it has moved or is new. A CSV must be able to give it any value.
+fn as_random(twin: &Twin, versions: &Versions) -> Option<Varied> {
     use Elementary::{Bool, Byte, DInt, DWord, Int, Word};
-    let [Some(old), Some(new)] = &twin.tags[..] else { return None };
-    if old.place != new.place {
-        let takes_all = matches!(new.ty, Type::Elementary(Bool | Byte | Word | DWord | Int | DInt));
-        return (takes_all && old.ty == new.ty).then(|| [old.clone(), new.clone()]);
+    let newest = twin.newest();
+    if twin.tags.iter().any(|tag| tag.as_ref().is_none_or(|tag| tag.place != newest.place)) {
+        let takes_all =
+            matches!(newest.ty, Type::Elementary(Bool | Byte | Word | DWord | Int | DInt));
+        let own = |side: usize| {
+            (twin.tags[side].as_ref().unwrap_or(newest).clone(), twin.tags[side].is_some())
+        };
+        let knows_name =
+            |side: usize| versions.0[side].program.image().tags.resolve(&twin.name).is_ok();
+        let is_retyped = (0..2).any(|side| twin.tags[side].is_none() && knows_name(side));
+        return (takes_all && !is_retyped).then(|| [0, 1].map(own));
     }
-    let address = new.place.address()?;
+    let address = newest.place.address()?;
     let name = versions
         .0
         .iter()
         .fold(address.to_string(), |text, version| version.program.image().tags.spelling(text));
-    Some([0, 1].map(|_| Tag { name: name.clone(), ..Tag::bits_at(address) }))
+    Some([0, 1].map(|_| (Tag { name: name.clone(), ..Tag::bits_at(address) }, true)))
 }
 
 /// The statements write the process image, and not the terminals.
@@ -189,14 +199,14 @@ fn as_written(tag: &Tag, side: &Side<Feed>) -> Tag {
 
 impl Simulation<'_> {
     /// For each round. An HMI's bits may keep a plant from running, and its words may stop the CPU.
-    fn varied_tags(&self) -> Vec<Vec<[Tag; 2]>> {
+    fn varied_tags(&self) -> Vec<Vec<Varied>> {
         if !matches!(self.options.feeding, Feeding::Random { .. }) {
             return vec![Vec::new()];
         }
-        let all: Vec<[Tag; 2]> =
+        let all: Vec<Varied> =
             self.interface.free.iter().filter_map(|twin| as_random(twin, self.versions)).collect();
         let those = |is_meant: fn(&Tag) -> bool| {
-            all.iter().filter(|[_, tag]| tag.is_input() || is_meant(tag)).cloned().collect()
+            all.iter().filter(|[_, (tag, _)]| tag.is_input() || is_meant(tag)).cloned().collect()
         };
         let mut rounds: Vec<Vec<_>> =
             vec![those(|_| false), those(|tag| tag.ty == Elementary::Bool.into()), those(|_| true)];
@@ -204,7 +214,7 @@ impl Simulation<'_> {
         rounds
     }
 
-    fn start(&self, varied: &[[Tag; 2]]) -> Result<Pair<'_>, Error> {
+    fn start(&self, varied: &[Varied]) -> Result<Pair<'_>, Error> {
         let side = |side: usize| {
             let version = &self.versions.0[side];
             if let Feeding::Recording(path) = &self.options.feeding {
@@ -231,7 +241,7 @@ impl Simulation<'_> {
 
     fn round(
         &self,
-        varied: &[[Tag; 2]],
+        varied: &[Varied],
         compared: &mut Vec<usize>,
         save: &mut Option<Output>,
         rounds: &mut Vec<Round>,
@@ -260,7 +270,7 @@ impl Simulation<'_> {
             !partings.iter().any(|parting| parting.twins.iter().any(|(own, _)| own == twin))
         });
 
-        let inputs = varied.iter().filter(|[_, tag]| tag.is_input()).count();
+        let inputs = varied.iter().filter(|[_, (tag, _)]| tag.is_input()).count();
         let mut round = Round {
             differences: partings.iter().map(|parting| self.difference(parting)).collect(),
             scans: pair[0].cpu.scans(),
@@ -301,7 +311,7 @@ impl Simulation<'_> {
 
     fn reproduction(
         &self,
-        varied: &[[Tag; 2]],
+        varied: &[Varied],
         scans: u64,
         save: Option<Output>,
     ) -> Result<PathBuf, Error> {
@@ -336,7 +346,7 @@ impl Simulation<'_> {
     /// Runs again with the scans of the first differences traced, to find the lines that wrote their tags.
     fn blame(
         &self,
-        varied: &[[Tag; 2]],
+        varied: &[Varied],
         partings: &[Parting],
         differences: &mut [Difference],
     ) -> Result<(), Error> {

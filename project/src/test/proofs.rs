@@ -123,8 +123,10 @@ fn notes(report: &Report) -> Vec<String> {
     } else {
         format!(" and all values of {}", free.join(", "))
     };
-    vec![
+    let constants = report.constants.iter().map(|name| format!("nothing ever writes {name}"));
+    let notes = [
         format!("proved for all inputs{free}"),
         format!("it assumes: {}", report.assumes.join("; ")),
-    ]
+    ];
+    notes.into_iter().chain(constants).collect()
 }

@@ -241,17 +241,38 @@ impl Encoder<'_> {
         state.set_hidden(Hidden::TickFraction, resized(&fraction, fraction_width));
     }
 
-    fn ticks_after(&mut self, state: &State, time: &[Lit]) -> (Bits, Bits) {
-        let (ticks, per_tick) = (self.hidden(state, Hidden::Ticks), self.pace.of_millis(1));
-        let fraction =
-            if per_tick == 1 { Vec::new() } else { self.hidden(state, Hidden::TickFraction) };
+    /// The whole milliseconds that pass in this time, and the quanta that are left over.
+    fn ticks_in(&mut self, fraction: &[Lit], time: &[Lit]) -> (Bits, Bits) {
+        let per_tick = self.pace.of_millis(1);
+        let fraction = if per_tick == 1 { &[] } else { fraction };
         let width = time.len().max(fraction.len()) + 1;
-        let quanta = self.circuit.add(&resized(&fraction, width), &resized(time, width));
+        let quanta = self.circuit.add(&resized(fraction, width), &resized(time, width));
         let (whole, fraction) = self.circuit.divide_by(&quanta, per_tick);
-        let (mut sum, wraps) =
-            self.circuit.add_carrying(&ticks[..31], &resized(&whole, 31), Lit::FALSE);
+        (resized(&whole, 31), fraction)
+    }
+
+    fn ticks_after(&mut self, state: &State, time: &[Lit]) -> (Bits, Bits) {
+        let ticks = self.hidden(state, Hidden::Ticks);
+        let (whole, fraction) = self.ticks_in(&self.hidden(state, Hidden::TickFraction), time);
+        let (mut sum, wraps) = self.circuit.add_carrying(&ticks[..31], &whole, Lit::FALSE);
         sum.push(self.circuit.or(ticks[31], wraps));
         (sum, fraction)
+    }
+
+    /// The milliseconds since the start of this scan.
+    pub(super) fn ticks_in_cycle(&mut self, state: &State) -> Bits {
+        self.ticks_in(&self.hidden(state, Hidden::TickFraction), &self.offset.clone()).0
+    }
+
+    /// Declares milliseconds that count up from 0. Gives them as of the latest scan's start.
+    pub(super) fn declare_age(&mut self, name: Hidden) -> Bits {
+        self.ground.declare(self.circuit, name, &constant(0, 31));
+        let before = self.ground.hidden(name);
+        self.follows_time.extend(&before);
+        let (passed, _) =
+            self.ticks_in(&self.ground.hidden(Hidden::TickFraction), &self.passed.clone());
+        self.ground.advance(name, self.circuit.add(&before, &passed));
+        before
     }
 
     /// The system time at the present moment, in 31 bits, and whether it has ever wrapped.

@@ -134,9 +134,8 @@ impl Encoder<'_> {
                 Lit::TRUE,
                 &format!("interrupts can come at more than {MOST_MOMENTS} moments in a cycle"),
             );
-        }
-        for _ in (0..moments).filter(|_| moments <= MOST_MOMENTS) {
-            self.next_moment(state)?;
+        } else {
+            (0..moments).try_for_each(|_| self.next_moment(state))?;
         }
         self.settle_timers(state);
         state.set_hidden(Hidden::HasScanned, vec![Lit::TRUE]);

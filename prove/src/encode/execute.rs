@@ -18,6 +18,8 @@ use crate::effort::{Spent, Ticks};
 
 /// Of a loop whose end depends on the inputs or the state.
 const MOST_OPEN_PASSES: u32 = 300;
+/// Of any other loop. It is more than `LOOP` can count.
+const MOST_PLAIN_PASSES: u32 = 70_000;
 /// In one scan, with every pass of every loop.
 const MOST_INSTRUCTIONS: usize = 20_000_000;
 /// From this depth on, a call is followed only if it can happen. That ends a recursion.
@@ -31,6 +33,8 @@ type Exit = (Option<usize>, State);
 #[derive(Clone, Copy)]
 struct Passes {
     open: u32,
+    /// The others.
+    plain: u32,
     condition: Lit,
 }
 
@@ -82,8 +86,11 @@ impl Encoder<'_> {
             match order.stations.get(rank) {
                 None => return Ok(Some(state)),
                 Some(&Station::Again(head)) => {
-                    let passes =
-                        loops.entry(head).or_insert(Passes { open: 0, condition: Lit::TRUE });
+                    let passes = loops.entry(head).or_insert(Passes {
+                        open: 0,
+                        plain: 0,
+                        condition: Lit::TRUE,
+                    });
                     if self.goes_round(passes, &state) {
                         waiting.entry(head).or_default().push(state);
                     }
@@ -105,7 +112,11 @@ impl Encoder<'_> {
     fn goes_round(&mut self, passes: &mut Passes, state: &State) -> bool {
         let condition = state.path.condition;
         if std::mem::replace(&mut passes.condition, condition) == condition {
-            return true;
+            passes.plain += 1;
+            if passes.plain > MOST_PLAIN_PASSES {
+                self.give_up(condition, "a loop can go on until the watchdog ends it");
+            }
+            return passes.plain <= MOST_PLAIN_PASSES;
         }
         passes.open += 1;
         // A pass that cannot happen does no harm, and costs less than asking.

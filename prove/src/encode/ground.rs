@@ -19,6 +19,8 @@ pub(crate) enum Hidden {
     /// Of a bit of the clock memory.
     Phase(u8),
     TimeLeft(u16),
+    /// The system time less the STIME of the IEC timer at this address.
+    Age(u32),
     /// These five are an interrupt OB's.
     IsDue(u16),
     DueIn(u16),
@@ -145,6 +147,15 @@ impl<'a> Ground<'a> {
             self.latch(circuit, Meaning::Hidden(name, bit), level == Lit::TRUE)
         });
         let bits = bits.collect();
+        self.hidden.insert(name, bits);
+    }
+
+    pub fn is_declared(&self, name: Hidden) -> bool {
+        self.hidden.contains_key(&name)
+    }
+
+    /// For a time that is declared in the middle of a scan: what it has come to by the start of that.
+    pub fn advance(&mut self, name: Hidden, bits: Bits) {
         self.hidden.insert(name, bits);
     }
 

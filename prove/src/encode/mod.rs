@@ -281,7 +281,8 @@ impl Version {
                 encoder.add_surprises(&state, &mut changed);
             }
         }
-        self.survey = Survey { changed, ..encoder.findings.unwrap_or_default() };
+        self.survey = encoder.findings.unwrap_or_default();
+        self.survey.changed = changed;
         Ok(())
     }
 

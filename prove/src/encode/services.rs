@@ -10,6 +10,7 @@ use super::cases::MOST_CASES;
 use super::ground::Hidden;
 use super::memory::Memory;
 use super::state::State;
+use super::survey::Aiming;
 use super::value::Value;
 use crate::circuit::{Lit, number_in};
 use crate::effort::Spent;
@@ -76,13 +77,14 @@ impl Encoder<'_> {
         when: Lit,
         memory: &mut Memory,
     ) {
-        let bits = self.read_noted(before, source);
+        let bits = self.read(before, source.start, source.length);
+        self.note_bytes(Use::Read, source.start, &bits, when);
         self.write_noted(memory, when, to, &bits);
     }
 
     pub(super) fn read_noted(&mut self, memory: &Memory, extent: Extent) -> Vec<Lit> {
         let bits = self.read(memory, extent.start, extent.length);
-        self.note_bytes(Use::Read, extent.start, &bits);
+        self.note_bytes(Use::Read, extent.start, &bits, Lit::TRUE);
         bits
     }
 
@@ -94,17 +96,24 @@ impl Encoder<'_> {
         bits: &[Lit],
     ) {
         self.write(memory, when, address, bits);
-        self.note_bytes(
-            if number_in(bits) == Some(0) { Use::Reset } else { Use::Write },
-            address,
-            bits,
-        );
+        let meant = if number_in(bits) == Some(0) { Use::Reset } else { Use::Write };
+        self.note_bytes(meant, address, bits, when);
     }
 
-    fn note_bytes(&mut self, meant: Use, address: u32, bits: &[Lit]) {
+    /// Of an access that goes to a place when this holds.
+    fn aiming(&self, when: Lit) -> Aiming {
+        match when {
+            Lit::TRUE => Aiming::Direct,
+            _ if self.circuit.usual(when) => Aiming::Near,
+            _ => Aiming::Far,
+        }
+    }
+
+    fn note_bytes(&mut self, meant: Use, address: u32, bits: &[Lit], when: Lit) {
+        let aiming = self.aiming(when);
         let Some(survey) = &mut self.findings else { return };
         for (address, byte) in (address..).zip(bits.chunks(8).rev()) {
-            survey.note(meant, address, u8::MAX, number_in(byte).is_none());
+            survey.note(meant, address, u8::MAX, number_in(byte).is_none(), aiming);
         }
     }
 
@@ -119,12 +128,17 @@ impl Encoder<'_> {
         let meant = if meant == Use::Write && number == Some(0) { Use::Reset } else { meant };
         let bits =
             if width == Width::Bit { self.values_of(bit, path) } else { vec![(Lit::TRUE, 0)] };
-        for (_, address) in self.values_of(address, path) {
-            if let Some(survey) = &mut self.findings {
-                bits.iter().for_each(|&(_, bit)| {
-                    survey.note_access(meant, (address, bit % 8), width, number.is_none())
-                });
-            }
+        let (mut places, mut follows_start) = (Vec::new(), false);
+        for (when, address) in self.values_of(address, path) {
+            // An index that counts from 1 starts just before its array.
+            let aiming =
+                self.aiming(when).max(if follows_start { Aiming::Near } else { Aiming::Far });
+            follows_start = self.circuit.usual(when);
+            let aiming = if bits.len() > 1 { aiming.min(Aiming::Near) } else { aiming };
+            places.extend(bits.iter().map(|&(_, bit)| ((address, bit % 8), aiming)));
+        }
+        if let Some(survey) = &mut self.findings {
+            survey.note_access(meant, &places, width, number.is_none());
         }
     }
 

@@ -29,6 +29,8 @@ pub(crate) struct Atlas<'a> {
     regions: BTreeMap<u32, (Extent, Address)>,
     symbols: BTreeMap<Address, &'a str>,
     block_symbols: BTreeMap<u16, &'a str>,
+    /// A checksum of each data block's.
+    declarations: BTreeMap<u16, u64>,
 }
 
 impl<'a> Atlas<'a> {
@@ -57,7 +59,10 @@ impl<'a> Atlas<'a> {
                 _ => {}
             }
         }
-        Self { cpu, image, regions, symbols, block_symbols }
+        let blocks = image.tags.data_block_types.iter();
+        let declarations =
+            blocks.map(|(&number, &ty)| (number, image.tags.types.checksum(ty))).collect();
+        Self { cpu, image, regions, symbols, block_symbols, declarations }
     }
 
     /// A terminal stays one.
@@ -98,6 +103,25 @@ impl<'a> Atlas<'a> {
         Some(Address { offset: Offset(bit.offset.0 - rest.0), width: ty.width()?, ..bit })
     }
 
+    /// The data block, and the name of the outermost array that a bit is in.
+    pub(super) fn array_around(&self, bit: Address) -> Option<(u16, String)> {
+        let (mut name, ..) = self.image.tags.member_around(bit)?;
+        name.truncate(name.find('[')?);
+        Some((bit.db?, name))
+    }
+
+    /// It lies between the variables of a data block.
+    pub(super) fn is_padding(&self, bit: Address) -> bool {
+        let is_declared = |number| {
+            self.image
+                .tags
+                .data_block_types
+                .get(&number)
+                .is_some_and(|&ty| self.image.tags.types.bits(ty) > bit.offset.0)
+        };
+        bit.db.is_some_and(is_declared) && self.image.tags.member_around(bit).is_none()
+    }
+
     /// With the name that a test would write.
     pub(super) fn named(&self, address: Address) -> (String, Tag) {
         let tags = &self.image.tags;
@@ -136,9 +160,16 @@ impl<'a> Atlas<'a> {
 
     /// A member of a data block goes by its name, if the other version has that name. All else goes by its address.
     pub fn counterpart(&self, address: Address, other: &Self) -> Option<Address> {
+        if address.db.is_some_and(|number| self.is_declared_alike(number, other)) {
+            return other.place_of(address).map(|_| address);
+        }
         let is_taken = || other.namesake(address, self).is_some();
         let found = self.namesake(address, other).or_else(|| (!is_taken()).then_some(address))?;
         other.place_of(found).map(|_| found)
+    }
+
+    fn is_declared_alike(&self, block: u16, other: &Self) -> bool {
+        self.declarations.get(&block) == other.declarations.get(&block)
     }
 
     fn namesake(&self, address: Address, other: &Self) -> Option<Address> {

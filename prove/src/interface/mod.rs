@@ -1,17 +1,18 @@
 //! Where a program meets the world: what is set from outside, and what is looked at from there.
 
 mod atlas;
+mod chart;
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 
 use stlc_harness::comparison::Twin;
-use stlc_runtime::data::{Address, Area, Offset, Width};
+use stlc_runtime::data::{Address, Area, Width};
 use stlc_runtime::{Cpu, Tag, TagPlace};
 
-pub(crate) use atlas::Atlas;
-use atlas::{BitSet, bits_from, bits_of};
+use atlas::{BitSet, bits_of};
+pub(crate) use chart::Chart;
 
-use crate::encode::{Marks, Survey};
+use crate::encode::Survey;
 
 /// What the user has added and taken away. Each tag comes with the number of its version.
 #[derive(Debug, Clone, Default)]
@@ -30,107 +31,6 @@ pub struct Interface {
     pub observed: Vec<Twin>,
     /// How many come before those.
     pub listed: usize,
-}
-
-/// One version, and what its code does.
-pub(crate) struct Chart<'a> {
-    pub atlas: Atlas<'a>,
-    pub survey: &'a Survey,
-    /// The narrowest come first.
-    accesses: Vec<Address>,
-}
-
-impl<'a> Chart<'a> {
-    pub fn new(cpu: &'a Cpu, survey: &'a Survey) -> Self {
-        let atlas = Atlas::new(cpu);
-        let surveyed = survey.accesses.iter().filter_map(|&(place, bit, width)| {
-            Some(Address { width, ..atlas.address_of(place, bit)? })
-        });
-        let named = cpu.program().image().tags.named_io.iter().copied();
-        let mut accesses: Vec<Address> =
-            surveyed.chain(named).map(|address| atlas.in_image(address)).collect();
-        accesses.sort_by_key(|address| address.width);
-        Self { atlas, survey, accesses }
-    }
-
-    fn marked(&self, mask_of: impl Fn(Marks) -> u8) -> impl Iterator<Item = Address> {
-        let masks = self.survey.marks.iter().map(move |(&place, &marks)| (place, mask_of(marks)));
-        let bits = masks.flat_map(|(place, mask)| {
-            (0..8).filter(move |bit| mask >> bit & 1 != 0).map(move |bit| (place, bit))
-        });
-        bits.filter_map(|(place, bit)| {
-            Some(self.atlas.in_image(self.atlas.address_of(place, bit)?))
-        })
-    }
-
-    fn named_bits(&self) -> impl Iterator<Item = Address> {
-        let named = self.atlas.cpu.program().image().tags.named_io.iter();
-        let there = named.filter(|&&address| self.atlas.place_of(address).is_some());
-        there.flat_map(|&address| bits_of(address)).map(|bit| self.atlas.in_image(bit))
-    }
-
-    fn is_clock(&self, bit: Address) -> bool {
-        bit.area == Area::Flag
-            && self.atlas.cpu.config().clock_byte.map(u32::from) == Some(bit.offset.byte())
-    }
-
-    fn is_memory(&self, bit: Address) -> bool {
-        matches!(bit.area, Area::Flag | Area::Data)
-            && !self.is_clock(bit)
-            && !self.atlas.is_read_only(bit)
-    }
-
-    fn given_bits(&self) -> BitSet {
-        let triggers =
-            self.atlas.cpu.schedule().into_iter().filter_map(|interrupt| interrupt.trigger);
-        let triggers = triggers.map(|(offset, _)| {
-            self.atlas.in_image(Address::new(Area::Peripheral, offset, Width::Bit))
-        });
-        let inputs = self
-            .marked(|marks| marks.read)
-            .chain(self.named_bits())
-            .chain(triggers)
-            .filter(|bit| bit.is_input());
-        inputs
-            .chain(self.marked(Marks::given_by_others).filter(|&bit| self.is_memory(bit)))
-            .collect()
-    }
-
-    fn shown_bits(&self) -> BitSet {
-        let outputs =
-            self.marked(Marks::assigned).chain(self.named_bits()).filter(|bit| bit.is_output());
-        outputs
-            .chain(self.marked(Marks::shown_to_others).filter(|&bit| self.is_memory(bit)))
-            .collect()
-    }
-
-    fn all_output_bits(&self) -> BitSet {
-        let first =
-            Address { is_output: true, ..Address::new(Area::Peripheral, Offset(0), Width::Bit) };
-        bits_from(first, 8 * self.atlas.cpu.output_terminals().len() as u32)
-            .map(|bit| self.atlas.in_image(bit))
-            .collect()
-    }
-
-    /// Makes tags of bits: as they are declared, else as the user or the code names them, and else by the byte.
-    fn group(&self, mut bits: BitSet, named: &[Address]) -> BTreeSet<Address> {
-        let declared = bits.iter().filter_map(|&bit| self.atlas.variable_around(bit));
-        let bytes = bits
-            .iter()
-            .filter(|bit| bit.offset.bit() == 0)
-            .map(|&bit| Address { width: Width::Byte, ..bit });
-        let candidates: Vec<Address> =
-            declared.chain(named.iter().chain(&self.accesses).copied()).chain(bytes).collect();
-        let mut groups = BTreeSet::new();
-        for address in candidates {
-            if bits_of(address).all(|bit| bits.contains(&bit)) {
-                bits_of(address).for_each(|bit| _ = bits.remove(&bit));
-                groups.insert(address);
-            }
-        }
-        groups.extend(bits);
-        groups
-    }
 }
 
 /// Some bits of each version.
@@ -170,9 +70,23 @@ impl<'a> Selection<'a> {
         for (side, tag) in tags {
             for bit in self.charts[side].atlas.bits_of_tag(tag) {
                 for to in 0..self.bits.len() {
-                    self.counterpart(side, bit, to).map(|bit| self.bits[to].remove(&bit));
+                    if let Some(own) = self.counterpart(side, bit, to) {
+                        self.bits[to].remove(&own);
+                    }
                 }
             }
+        }
+    }
+
+    /// A part wins over the whole, and else what is removed.
+    fn adjust(&mut self, added: &[(usize, Tag)], removed: &[(usize, Tag)]) {
+        let all = each(added).map(|tag| (tag, false)).chain(each(removed).map(|tag| (tag, true)));
+        let mut all: Vec<_> = all.collect();
+        all.sort_by_key(|&((_, tag), _)| {
+            Reverse(tag.ty.width().map_or(8 * tag.bytes, Width::bits))
+        });
+        for (tag, is_removed) in all {
+            if is_removed { self.remove([tag]) } else { self.add([tag]) }
         }
     }
 
@@ -225,15 +139,13 @@ impl Interface {
         let mut given = Selection::of(charts, |chart| chart.given_bits());
         given.add(asked.iter().filter(|tag| tag.is_input()).map(|tag| (0, tag)));
         given.named.clear();
-        given.add(each(&choices.free));
-        given.remove(each(&choices.fixed));
+        given.adjust(&choices.free, &choices.fixed);
         let free = given.twins();
         if charts.len() == 1 {
             return Self { free, ..Self::default() };
         }
         let mut shown = Selection::of(charts, |chart| chart.shown_bits());
-        shown.add(each(&choices.watched));
-        shown.remove(each(&choices.ignored));
+        shown.adjust(&choices.watched, &choices.ignored);
         let mut observed = shown.twins();
         for (_, tag) in
             each(&choices.watched).filter(|(side, tag)| *side == 0 && tag.place.address().is_none())
@@ -252,6 +164,11 @@ impl Interface {
             observed: observed.into_iter().chain(others.twins()).map(at_terminals).collect(),
             listed,
         }
+    }
+
+    /// One that is set from outside, and whose name means something of another size in the other version.
+    pub(crate) fn retyped(&self, cpus: &[&Cpu]) -> Option<&Twin> {
+        self.free.iter().find(|twin| twin.is_retyped(cpus))
     }
 
     /// For programs whose code is not at hand. It has the inputs that they name, and the outputs.

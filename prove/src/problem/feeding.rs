@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stlc_harness::comparison::Twin;
-use stlc_harness::testing::Condition;
+use stlc_runtime::Tag;
 use stlc_runtime::data::{Address, Area, Width};
 
 use super::Question;
@@ -12,18 +12,16 @@ use crate::encode::Feed;
 use crate::interface::{Chart, Interface};
 use crate::search::{Field, Fields};
 
-/// Tells whether a condition names only what is set from outside.
-pub(super) fn is_all_free<'a>(
+/// Tells whether a tag is set from outside.
+pub(super) fn is_free<'a>(
     chart: &'a Chart,
     interface: &Interface,
-) -> impl Fn(&Condition) -> bool + use<'a> {
+) -> impl Fn(&Tag) -> bool + use<'a> {
     let tags = interface.free.iter().filter_map(|twin| twin.tags[0].as_ref());
     let free: BTreeSet<Address> = tags.flat_map(|tag| chart.atlas.bits_of_tag(tag)).collect();
-    move |condition| {
-        condition.tags().iter().all(|tag| {
-            let bits = chart.atlas.bits_of_tag(tag);
-            tag.is_input() || !bits.is_empty() && bits.iter().all(|bit| free.contains(bit))
-        })
+    move |tag| {
+        let bits = chart.atlas.bits_of_tag(tag);
+        tag.is_input() || !bits.is_empty() && bits.iter().all(|bit| free.contains(bit))
     }
 }
 

@@ -4,9 +4,10 @@ mod feeding;
 mod namesakes;
 mod rules;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use stlc_harness::testing::{Condition, Proof, Rule};
+use stlc_runtime::Tag;
 use stlc_runtime::data::Micros;
 
 use crate::circuit::{Circuit, Lit, Operation, Part, resized};
@@ -28,11 +29,8 @@ pub(crate) enum Aim<'a> {
     Differs(usize),
     StopsDifferently,
     SurvivesDifferently,
-    /// The assumptions hold for this many scans. The CPU may stop, but not in fewer than `stops_after`.
-    Meets {
-        scans: u64,
-        stops_after: u64,
-    },
+    /// The CPU runs this many scans in which the assumptions hold.
+    Meets(u64),
     /// Here the model ends.
     Gap(String),
 }
@@ -40,7 +38,7 @@ pub(crate) enum Aim<'a> {
 impl Aim<'_> {
     /// The others only say what a proof is worth.
     pub fn is_asked(&self) -> bool {
-        !matches!(self, Self::Meets { .. } | Self::Gap(_))
+        !matches!(self, Self::Meets(_) | Self::Gap(_))
     }
 }
 
@@ -90,7 +88,8 @@ impl<'a> Question<'a> {
         let asserted = proof.properties.iter().flat_map(|property| property.rule.conditions());
         let asked: Vec<_> = asserted.chain(&proof.assumptions).flat_map(Condition::tags).collect();
         let interface = Interface::of(&charts, choices, &asked);
-        let is_premise = feeding::is_all_free(&charts[0], &interface);
+        let is_free = feeding::is_free(&charts[0], &interface);
+        let is_premise = move |condition: &Condition| condition.tags().iter().all(&is_free);
         let (before, after) =
             proof.assumptions.iter().flat_map(Condition::conjuncts).partition(is_premise);
         Self {
@@ -101,6 +100,27 @@ impl<'a> Question<'a> {
             choices,
             charts,
         }
+    }
+
+    /// The tags in the properties that neither the program nor anything else writes.
+    pub fn constants(&self) -> Vec<String> {
+        let Chart { atlas, survey, .. } = &self.charts[0];
+        let is_free = feeding::is_free(&self.charts[0], &self.interface);
+        let is_changed = |tag: &Tag| {
+            let mut places = atlas
+                .bits_of_tag(tag)
+                .into_iter()
+                .flat_map(|bit| [Some(bit), bit.twin()])
+                .flatten()
+                .filter_map(|bit| atlas.place_of(bit));
+            tag.place.address().is_none_or(|address| self.charts[0].is_clock(address))
+                || places.any(|(place, bit)| survey.marks_at(place).assigned() >> bit & 1 != 0)
+        };
+        let conditions =
+            self.proof.properties.iter().flat_map(|property| property.rule.conditions());
+        let tags =
+            conditions.flat_map(Condition::tags).filter(|tag| !is_free(tag) && !is_changed(tag));
+        tags.map(|tag| tag.name).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// What is asked, for when it cannot even be posed.
@@ -143,7 +163,7 @@ impl<'a> Question<'a> {
             [old, new] => self.differences(&mut design, [old, new], &course),
             _ => self.breaches(&mut design, &scans[0], &course),
         };
-        goals.extend(self.meeting(&mut design, &course));
+        goals.push(self.meeting(&mut design, &course));
         let mut gaps: BTreeMap<&str, Lit> = BTreeMap::new();
         for (reason, &lit) in scans.iter().flat_map(|scan| &scan.outcome.gaps) {
             let either = gaps.entry(reason).or_default();
@@ -243,26 +263,17 @@ impl<'a> Question<'a> {
     }
 
     /// Without it, assumptions that contradict each other would prove anything. So would a CPU that never runs.
-    fn meeting(&self, design: &mut Design, course: &Course) -> Option<(Aim<'a>, Lit)> {
-        let needs_a_scan =
-            self.proof.properties.iter().any(|property| !matches!(property.rule, Rule::NoFault));
-        if self.proof.assumptions.is_empty() && !needs_a_scan {
-            return None;
-        }
+    fn meeting(&self, design: &mut Design, course: &Course) -> (Aim<'a>, Lit) {
         let scans = if self.assumptions.after.is_empty() { 1 } else { SCANS_TO_MEET };
-        let mut has_had = vec![Lit::TRUE];
-        for count in 0..scans as usize {
+        let mut has_had_enough = Lit::TRUE;
+        for _ in 1..scans {
             let (id, now) = design.circuit.new_latch();
-            design.latches.push(Latch { id, now, next: has_had[count], follows_time: false });
-            has_had.push(now);
+            design.latches.push(Latch { id, now, next: has_had_enough, follows_time: false });
+            has_had_enough = now;
         }
         let circuit = &mut design.circuit;
-        let stops_in_time = circuit.and(has_had[usize::from(needs_a_scan)], course.ends);
-        let lasts = circuit.all([has_had[scans as usize - 1], !course.ends, course.assumed]);
-        let either = circuit.any([stops_in_time, lasts, course.has_gap]);
-        Some((
-            Aim::Meets { scans, stops_after: needs_a_scan.into() },
-            circuit.and(course.premises, either),
-        ))
+        let lasts = circuit.all([has_had_enough, !course.ends, course.assumed]);
+        let may_last = circuit.or(lasts, course.has_gap);
+        (Aim::Meets(scans), circuit.and(course.premises, may_last))
     }
 }

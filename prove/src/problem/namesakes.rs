@@ -8,7 +8,7 @@ use stlc_runtime::data::Width;
 
 use crate::circuit::LatchId;
 use crate::design::{Guess, Namesakes, Twins};
-use crate::encode::{Meaning, Scan};
+use crate::encode::{Hidden, Meaning, Scan};
 use crate::interface::Chart;
 
 /// One version alone has none.
@@ -17,19 +17,34 @@ pub(super) fn of(charts: &[Chart], scans: &[Scan], twins: &mut Vec<Twins>) -> Na
     let in_old = |meaning| match meaning {
         Meaning::Memory(place, bit) => old_place(old_chart, new_chart, place, bit)
             .map(|(place, bit)| Meaning::Memory(place, bit)),
+        Meaning::Hidden(Hidden::Age(place), bit) => old_place(old_chart, new_chart, place, 0)
+            .map(|(place, _)| Meaning::Hidden(Hidden::Age(place), bit)),
         hidden => Some(hidden),
     };
     let mut namesakes = Namesakes::default();
     let mut words: BTreeMap<Option<Meaning>, Vec<Guess>> = BTreeMap::new();
 
-    let old_latches: FxHashMap<(Meaning, bool), LatchId> =
+    let mut olds: FxHashMap<(Meaning, bool), LatchId> =
         old.latches.iter().map(|&(key, latch)| (key, latch.id)).collect();
+    let mut strangers = Vec::new();
+    let mut pair = |meaning, id, other| {
+        namesakes.latches.insert(id, Some(other));
+        words.entry(word_around(meaning, new_chart)).or_default().push(Guess::Latch(id));
+    };
     for &((meaning, start), latch) in &new.latches {
-        if let Some(&other) = in_old(meaning).and_then(|meaning| old_latches.get(&(meaning, start)))
-        {
-            namesakes.latches.insert(latch.id, Some(other));
-            words.entry(word_around(meaning, new_chart)).or_default().push(Guess::Latch(latch.id));
+        match in_old(meaning).and_then(|meaning| olds.remove(&(meaning, start))) {
+            Some(other) => pair(meaning, latch.id, other),
+            None => strangers.push((meaning, latch.id)),
         }
+    }
+    // What has only been given other addresses is first used in the same order.
+    let mut others: Vec<LatchId> = olds.into_values().collect();
+    others.sort_unstable();
+    if others.len() == strangers.len() {
+        strangers
+            .into_iter()
+            .zip(others)
+            .for_each(|((meaning, id), other)| pair(meaning, id, other));
     }
     // What both write to the same bit at the same turn, if they write it equally often.
     for (&(place, bit), news) in new.stores.iter().collect::<BTreeMap<_, _>>() {

@@ -152,6 +152,10 @@ impl<'a> Explorer<'a> {
         if self.signs_of_difference.iter().any(|&sign| self.simulator.holds(sign, lane)) {
             self.promising.push(own.from);
         }
+        // The next bit of a counter takes twice as long as the last.
+        if !own.follows_hint {
+            own.turns_left = own.turns_left.max(3 * own.steps.len());
+        }
         let (steps, snapshot) = (std::mem::take(&mut own.steps), self.simulator.snapshot(lane));
         self.waypoints.push(Waypoint { from, steps, snapshot, visits: 0 });
     }

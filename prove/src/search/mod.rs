@@ -157,6 +157,9 @@ impl Search<'_> {
             }
             _ = effort.within(share, || self.merge(&signatures, share / 2));
         }
+        if !self.is_settled() {
+            effort.within(share / 2, || self.wait());
+        }
         if self.prospect() == Prospect::Hopeless || !self.base.unknowns().is_empty() {
             _ = effort.within(share / 4, || self.play(round));
         }

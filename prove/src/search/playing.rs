@@ -6,20 +6,30 @@ use super::Search;
 use super::path::{Path, Step};
 use crate::effort::{Spent, Ticks};
 
+/// In scans. The share usually ends it sooner.
+const LONGEST_WAIT: u64 = 1 << 28;
 const STEPS: usize = 100;
 const TICKS_PER_STEP: Ticks = 2_000;
 
 impl Search<'_> {
     pub(super) fn play(&mut self, seed: u64) -> Result<(), Spent> {
         let mut rng = Rng::with_seed(seed);
-        let fields = self.fields.read_by(&self.base);
+        // Past a gap, any field may matter.
+        let choices = [self.fields.read_by(&self.base), (0..self.fields.all.len()).collect()];
         while !self.is_settled() {
+            let fields = &choices[rng.usize(..2)];
             let start = rng.choice(&self.hints).filter(|_| rng.bool()).cloned().unwrap_or_default();
-            let path = [start, self.random_path(&fields, &mut rng)].concat();
+            let path = [start, self.random_path(fields, &mut rng)].concat();
             self.effort.spend(path.len() as Ticks * TICKS_PER_STEP)?;
             self.tell(&[], &path);
         }
         Ok(())
+    }
+
+    /// What takes hours and no input is found soonest by just letting it run.
+    pub(super) fn wait(&mut self) {
+        let wait = Step { skipped: LONGEST_WAIT, writes: Vec::new() };
+        self.tell(&[], &[Step::default(), wait]);
     }
 
     fn random_path(&self, fields: &[usize], rng: &mut Rng) -> Path {

@@ -27,9 +27,12 @@ impl Search<'_> {
     pub(super) fn prove_each(&mut self, design: &Design, share: Ticks) -> Result<(), Spent> {
         let mut open = self.goals_where(|standing| standing.state == State::Open);
         let count = open.len() as Ticks;
+        if count < 2 {
+            return Ok(());
+        }
         let earlier = open.partition_point(|&goal| goal < self.next_goal);
         open.rotate_left(earlier);
-        for goal in open.into_iter().filter(|_| count > 1) {
+        for goal in open {
             self.effort.spend(0)?;
             self.next_goal = goal + 1;
             _ = self
@@ -55,43 +58,55 @@ impl Search<'_> {
             let mut depth = 0;
             let decision =
                 refining::decide(&merged, self.fields, self.may_leap, &mut depth, self.effort);
-            for &goal in goals.iter().filter(|_| extent == Extent::Whole) {
-                let standing = &mut self.standings[goal];
-                standing.depth = standing.depth.max(depth);
-                if let Ok(None) = decision {
-                    standing.state = State::Unreachable;
-                }
+            if extent == Extent::Whole {
+                self.record(&goals, depth, matches!(decision, Ok(None)));
             }
-            let Some(Decision { goals: reached, path, is_exact, unknowns }) = decision? else {
-                return Ok(());
-            };
-            let (own, failed): (Vec<usize>, Vec<usize>) =
-                reached.into_iter().partition(|&index| index < goals.len());
-            let own: Vec<usize> = own.into_iter().map(|index| goals[index]).collect();
-            self.tell(if is_exact { &own } else { &[] }, &path);
-            let has_leapt = is_exact && path.iter().any(|step| step.skipped > 0);
-            self.hints.push(path);
-            // A replay that was cut short says nothing.
-            if self.effort.ending().is_some() {
-                return Err(Spent);
-            }
-            // A scan can look idle and yet restart a timer, or compare its time.
-            if has_leapt && own.iter().any(|&goal| self.standings[goal].state == State::Open) {
-                self.may_leap = false;
-                continue;
-            }
-            for goal in own {
-                if let state @ State::Open = &mut self.standings[goal].state {
-                    *state = State::Doubtful(unknowns.clone());
-                }
-            }
-            failed
-                .iter()
-                .for_each(|index| self.likeness.forget(obligations[index - goals.len()].0));
+            let Some(mut decision) = decision? else { return Ok(()) };
+            let failed: Vec<usize> =
+                decision.goals.extract_if(.., |index| *index >= goals.len()).collect();
+            decision.goals.iter_mut().for_each(|index| *index = goals[*index]);
+            self.try_out(decision)?;
             if !failed.is_empty() {
+                failed
+                    .iter()
+                    .for_each(|index| self.likeness.forget(obligations[index - goals.len()].0));
                 self.follow_up(design)?;
             }
         }
+    }
+
+    fn record(&mut self, goals: &[usize], depth: u64, are_unreachable: bool) {
+        for &goal in goals {
+            let standing = &mut self.standings[goal];
+            standing.depth = standing.depth.max(depth);
+            if are_unreachable {
+                standing.state = State::Unreachable;
+            }
+        }
+    }
+
+    /// A goal that the model reaches and the real CPU does not can never be proved.
+    fn try_out(
+        &mut self,
+        Decision { mut goals, path, is_exact, unknowns }: Decision,
+    ) -> Result<(), Spent> {
+        self.tell(if is_exact { &goals } else { &[] }, &path);
+        let has_leapt = is_exact && path.iter().any(|step| step.skipped > 0);
+        self.hints.push(path);
+        // A replay that was cut short says nothing.
+        if self.effort.ending().is_some() {
+            return Err(Spent);
+        }
+        goals.retain(|&goal| self.standings[goal].state == State::Open);
+        if has_leapt && !goals.is_empty() {
+            // A scan can look idle and yet restart a timer, or compare its time.
+            self.may_leap = false;
+        } else {
+            goals
+                .iter()
+                .for_each(|&goal| self.standings[goal].state = State::Doubtful(unknowns.clone()));
+        }
+        Ok(())
     }
 
     fn merged_cone(&self, design: &Design, goals: &[usize]) -> Result<Merged, Spent> {

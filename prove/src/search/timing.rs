@@ -106,6 +106,8 @@ fn comparisons(circuit: &mut Circuit, source: &Design, leads: &Leads) -> BTreeSe
     let mut all = BTreeSet::new();
     for (&[first, second], &lead) in leads {
         all.insert(falls_short([first, second], lead));
+        // A time that is left free need not be a whole number of scans.
+        all.insert(falls_short([first, None], 1));
         // For the scans between one timer's end and the next one's start.
         for scans in (0..3).filter(|_| first.is_some() && second.is_some() && lead > 0) {
             all.insert(falls_short([first, None], lead - scans * source.cycle as i64));

@@ -46,6 +46,13 @@ impl<'a> Court<'a> {
         }
     }
 
+    fn has_gap(&self, standings: &[Standing]) -> bool {
+        let mut all = self.stage.aims.iter().zip(standings);
+        all.any(|(aim, own)| {
+            matches!((aim, &own.state), (Aim::Gap(_), State::Reached | State::Doubtful(_)))
+        })
+    }
+
     /// A short script is likely to show more than the goal that it was shrunk for.
     fn tell_stories(&mut self, script: &Script, mut shown: Vec<(usize, u64)>) {
         let stage = self.stage;
@@ -71,8 +78,12 @@ impl Judge for Court<'_> {
     fn hear(&mut self, claimed: &[usize], path: &[Step], standings: &[Standing]) -> Vec<usize> {
         let Stage { aims, effort, .. } = self.stage;
         let is_gap = |goal: &usize| matches!(aims[*goal], Aim::Gap(_));
+        // Past a gap the CPU may do what the model cannot.
+        let has_gap = claimed.iter().any(is_gap) || self.has_gap(standings);
+        let is_sought =
+            |own: &Standing| own.is_sought() || has_gap && own.state == State::Unreachable;
         let sought: Vec<usize> =
-            (0..aims.len()).filter(|goal| standings[*goal].is_sought() && !is_gap(goal)).collect();
+            (0..aims.len()).filter(|goal| is_sought(&standings[*goal]) && !is_gap(goal)).collect();
         let script = Script::of(path, self.fields);
         let play = || self.stage.play(&script, &sought).0;
         let mut shown = if claimed.is_empty() {
@@ -100,15 +111,12 @@ impl Judge for Court<'_> {
         self.stage.effort.note_decided(decided, standings.len());
         let is_tired = !self.stories.is_empty()
             && self.patience.is_some_and(|most| self.news.get().1.elapsed() > most);
-        let has_gap = all().any(|(aim, state)| {
-            matches!((aim, state), (Aim::Gap(_), State::Reached | State::Doubtful(_)))
-        });
-        let is_unmet = all()
-            .any(|(aim, state)| matches!((aim, state), (Aim::Meets { .. }, State::Unreachable)));
+        let has_gap = self.has_gap(standings);
+        let is_unmet =
+            all().any(|(aim, state)| matches!((aim, state), (Aim::Meets(_), State::Unreachable)));
         match () {
-            () if is_tired || is_unmet || asked().all(|state| *state == State::Reached) => {
-                Prospect::Settled
-            }
+            () if is_unmet && asked().all(|state| *state != State::Open) => Prospect::Settled,
+            () if is_tired || asked().all(|state| *state == State::Reached) => Prospect::Settled,
             () if all()
                 .any(|(aim, state)| *state == State::Open && (aim.is_asked() || !has_gap)) =>
             {

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use stlc_harness::stimuli::InputsWriter;
 use stlc_harness::testing::Rule;
 
+use stlc_runtime::data::Micros;
+
 use super::{Change, Story};
 
 impl Story {
@@ -30,8 +32,15 @@ impl Story {
     }
 
     /// Its writes and runs in the test language, a line each.
-    pub fn statements(&self) -> Vec<String> {
-        let run = |scans: u64| (scans > 0).then(|| format!("RUN(Cycles := {scans});"));
+    fn statements(&self) -> Vec<String> {
+        // A time still means the same at another cycle time.
+        let run = |scans: u64| match Micros(scans * self.cycle_time.0) {
+            Micros::ZERO => None,
+            time if scans > 1 && time.0.is_multiple_of(1_000) && time < Micros::DAY => {
+                Some(format!("RUN(Time := T#{time});"))
+            }
+            _ => Some(format!("RUN(Cycles := {scans});")),
+        };
         let (mut lines, mut done) = (Vec::new(), 0);
         for changes in self.moments() {
             lines.extend(run(changes[0].scan - done));
@@ -64,6 +73,10 @@ impl Story {
             .chain(&self.statements())
             .map(|line| format!("  {line}\n"))
             .collect();
-        format!("TEST_CASE \"{}\"\n{lines}END_TEST_CASE\n", rule.to_string().replace('"', ""))
+        format!(
+            "// Found with a cycle time of {}.\nTEST_CASE \"{}\"\n{lines}END_TEST_CASE\n",
+            self.cycle_time,
+            rule.to_string().replace('"', "")
+        )
     }
 }

@@ -28,6 +28,7 @@ pub struct Story {
     /// It shows in the last of them. With none, it shows at the start-up.
     pub scans: u64,
     pub last_scan_at: Micros,
+    pub cycle_time: Micros,
     /// The tags that it is about, with their values at the end in each version.
     pub values: Vec<(String, Vec<String>)>,
     /// For each version.
@@ -83,6 +84,7 @@ impl Story {
             changes: changes(script, &interface.free, &cpus),
             scans: script.scans,
             last_scan_at: cpus[0].scan_started_at(),
+            cycle_time: cpus[0].config().cycle_time,
             values,
             halts: sides.iter().map(|side| side.halt.clone()).collect(),
             survived: cpus.iter().map(|cpu| cpu.survived_errors()).collect(),

@@ -68,9 +68,7 @@ impl Audience<'_> {
             Aim::Breaks(rule) => counts && has_scanned && breaks(rule, vigil, cpu),
             Aim::StopsDifferently => lockstep::stop_differently(sides),
             Aim::SurvivesDifferently => counts && lockstep::survive_differently(sides),
-            Aim::Meets { scans, stops_after } => {
-                counts && cpu.scans() >= scans || has_stopped && cpu.scans() > stops_after
-            }
+            Aim::Meets(scans) => counts && cpu.scans() >= scans,
             Aim::Differs(_) | Aim::Gap(_) => false,
         };
         let mut reached: Vec<usize> =
@@ -104,7 +102,7 @@ impl Witness<Player<'_>> for Audience<'_> {
 
     fn missable_scans(&self, cpu: &Cpu) -> u64 {
         let missable = self.waiting.iter().map(|(goal, vigil)| match self.stage.aims[*goal] {
-            Aim::Meets { .. } => 0,
+            Aim::Meets(_) => 0,
             _ => vigil.as_ref().map_or(u64::MAX, |vigil| vigil.missable_scans(cpu)),
         });
         missable.min().unwrap_or(u64::MAX)

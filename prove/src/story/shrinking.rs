@@ -1,6 +1,6 @@
 //! Takes from a script all that its goal does not need: tags, writes, time, and large values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use stlc_runtime::data::Elementary;
@@ -46,6 +46,7 @@ impl Shrinker<'_> {
         self.attempt(|script| shorten_all(script, &waits(script), 1))?;
         self.drop_fields()?;
         self.drop_writes()?;
+        self.set_at_start()?;
         self.shorten_waits()?;
         self.simplify_values()
     }
@@ -87,6 +88,19 @@ impl Shrinker<'_> {
                 script
                     .writes
                     .retain(|write| dropped.binary_search(&(write.scan, write.field)).is_err())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A tag that is written only once is best set before all else.
+    fn set_at_start(&mut self) -> Result<(), Spent> {
+        let mut counts: BTreeMap<usize, usize> = BTreeMap::new();
+        self.script.writes.iter().for_each(|write| *counts.entry(write.field).or_default() += 1);
+        for (field, _) in counts.into_iter().filter(|&(_, count)| count == 1) {
+            let is_it = |write: &&mut Write| write.field == field;
+            self.attempt(|script| {
+                script.writes.iter_mut().filter(is_it).for_each(|write| write.scan = 0)
             })?;
         }
         Ok(())

@@ -119,13 +119,20 @@ impl Encoder<'_> {
         let [starts, goes_on] =
             [starts, goes_on].map(|[first, second]| self.circuit.all([is_set, first, second]));
         let [timing, after] = if name == "TOF" { [FINISHING, IDLE] } else { [STARTED, FINISHING] };
-        self.add_iec_clock(call, timing, &preset);
-        let runs_out = self.count_on(call, &mut timer, goes_on, &preset, state);
+        let age = self.age_of(call);
+        self.add_iec_clock(call, age, timing, &preset);
+        let runs_out = self.count_on(call, age, &mut timer, goes_on, &preset, state);
         self.go_to(&mut timer, runs_out, after);
 
         let (now, _) = self.ticks(state);
         timer.started_at = self.circuit.choose(starts, &resized(&now, 32), &timer.started_at);
         timer.called_at = self.circuit.choose(starts, &resized(&now, 32), &timer.called_at);
+        if let Some(age) = age {
+            let so_far = self.ticks_in_cycle(state);
+            let at_scan_start = self.circuit.subtract(&constant(0, 31), &so_far);
+            let is_restarted = self.circuit.and(starts, call.when);
+            self.set_hidden_if(state, is_restarted, age, &at_scan_start);
+        }
         self.clear(&mut timer, starts, timing);
         let is_pulsing = self.circuit.equals(&timer.phase, STARTED);
         let (rests, resting) = match name {
@@ -167,6 +174,7 @@ impl Encoder<'_> {
     fn count_on(
         &mut self,
         call: &Call,
+        age: Option<Hidden>,
         timer: &mut Timer,
         when: Lit,
         preset: &[Lit],
@@ -181,7 +189,13 @@ impl Encoder<'_> {
             timer.started_at =
                 self.circuit.choose(is_from_before_restart, &moved, &timer.started_at);
         }
-        let elapsed = self.circuit.subtract(&now, &timer.started_at);
+        let elapsed = match age {
+            Some(age) => {
+                let so_far = self.ticks_in_cycle(state);
+                self.circuit.add(&self.hidden(state, age), &so_far)
+            }
+            None => self.circuit.subtract(&now, &timer.started_at),
+        };
         let is_reached = !self.circuit.below(&elapsed, preset);
         let is_reached = self.circuit.when_time_says(is_reached);
         let elapsed = self.circuit.by_time(&elapsed);
@@ -190,6 +204,21 @@ impl Encoder<'_> {
         timer.elapsed = self.circuit.choose(when, &elapsed, &timer.elapsed);
         timer.called_at = self.circuit.choose(when, &resized(&now, 32), &timer.called_at);
         self.circuit.and(when, is_reached)
+    }
+
+    /// A solver can follow a time that counts up, and hardly the difference of two. That will do if nothing but the
+    /// timer itself changes STIME.
+    fn age_of(&self, call: &Call) -> Option<Hidden> {
+        let ((start, _), _) = call.variable("STIME");
+        let is_touched = |address| {
+            let marks = self.version.survey.marks_at(address);
+            marks.written | marks.reset | self.ground.start_value(address) != 0
+                || self.fed.contains(&address)
+        };
+        let is_own = self.findings.is_none()
+            && !self.may_hold_old_time(call)
+            && !(start..start + 4).any(is_touched);
+        is_own.then_some(Hidden::Age(start))
     }
 
     /// Only then can the time of its last call lie ahead.
@@ -202,7 +231,7 @@ impl Encoder<'_> {
             .any(|address| self.ground.start_value(address) != 0 || is_touched(address))
     }
 
-    fn add_iec_clock(&mut self, call: &Call, timing: u64, preset: &[Lit]) {
+    fn add_iec_clock(&mut self, call: &Call, age: Option<Hidden>, timing: u64, preset: &[Lit]) {
         let [phase, elapsed, started_at, called_at, kept_preset] =
             ["STATE", "ET", "STIME", "ATIME", "PT"].map(|name| {
                 let (place, width) = call.variable(name);
@@ -210,11 +239,20 @@ impl Encoder<'_> {
             });
         self.follows_time.extend(elapsed.into_iter().chain(called_at));
         let preset = if number_in(preset).is_some() { preset } else { &kept_preset };
-        let ticks = sign_extended(&self.ground.hidden(Hidden::Ticks), 31);
-        let passed = self.circuit.subtract(&ticks, &started_at);
+        let (passed, anchors) = match age {
+            Some(age) if self.ground.is_declared(age) => return,
+            Some(age) => {
+                let before = self.declare_age(age);
+                (before.clone(), before)
+            }
+            None => {
+                let ticks = sign_extended(&self.ground.hidden(Hidden::Ticks), 31);
+                (self.circuit.subtract(&ticks, &started_at), started_at)
+            }
+        };
         let left = self.circuit.count_down(&preset[..31], &passed);
         let left = self.circuit.times(&left, self.pace.of_millis(1), 42);
         let runs = self.circuit.equals(&phase, timing);
-        self.clocks.push(Clock { runs, left, anchors: started_at });
+        self.clocks.push(Clock { runs, left, anchors });
     }
 }

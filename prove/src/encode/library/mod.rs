@@ -3,6 +3,7 @@
 mod iec;
 mod interrupts;
 mod moves;
+mod scale;
 mod unknown;
 
 use stlc_runtime::Use;
@@ -14,6 +15,7 @@ use super::Encoder;
 use super::cases::MOST_CASES;
 use super::memory::Memory;
 use super::state::State;
+use super::survey::Aiming;
 use super::value::Value;
 use crate::circuit::{Bits, Lit, constant, number_in, resized};
 use crate::effort::Spent;
@@ -121,6 +123,7 @@ impl Encoder<'_> {
             "UPDAT_PI" | "UPDAT_PO" => self.update_image(call, state),
             "SRT_DINT" | "CAN_DINT" => self.delay_interrupt(call, state),
             "DIS_IRT" | "EN_IRT" => self.switch_interrupts(call, state),
+            "SCALE" => self.scale(call, state),
             "TIME_TCK" => {
                 let (ticks, _) = self.ticks(state);
                 let ticks = resized(&self.circuit.by_time(&ticks), 32);
@@ -162,7 +165,12 @@ impl Encoder<'_> {
     fn read_value(&mut self, memory: &Memory, place: (u32, u32), width: Width) -> Bits {
         let bits = self.peek_value(memory, place, width);
         if let Some(survey) = &mut self.findings {
-            survey.note_access(Use::Read, place, width, number_in(&bits).is_none());
+            survey.note_access(
+                Use::Read,
+                &[(place, Aiming::Direct)],
+                width,
+                number_in(&bits).is_none(),
+            );
         }
         bits
     }
@@ -184,7 +192,7 @@ impl Encoder<'_> {
     ) {
         self.poke_value(memory, when, place, &resized(bits, width.bits() as usize));
         if let Some(survey) = &mut self.findings {
-            survey.note_access(Use::Write, place, width, true);
+            survey.note_access(Use::Write, &[(place, Aiming::Direct)], width, true);
         }
     }
 

@@ -9,6 +9,7 @@ use super::{Call, bytes_in};
 use crate::circuit::{Bits, Lit, constant, number_in};
 use crate::encode::ground::Hidden;
 use crate::encode::state::State;
+use crate::encode::survey::Aiming;
 use crate::encode::{Encoder, WORLD_BITS};
 
 /// Of the places that one POINTER or ANY can lead to.
@@ -115,7 +116,7 @@ impl Encoder<'_> {
         if let Some(survey) = &mut self.findings {
             let mask = if target.width == 1 { 1 << bit } else { u8::MAX };
             (address..address + length)
-                .for_each(|address| survey.note(Use::Write, address, mask, true));
+                .for_each(|address| survey.note(Use::Write, address, mask, true, Aiming::Direct));
         }
     }
 
