@@ -89,6 +89,6 @@ fn the_first_proof_goes_as_its_page_says() {
         };
         let more: Vec<&str> = [expression].into_iter().chain(after.split_whitespace()).collect();
         let ran = Folder::copy_of("examples/conveyor").stlc_with(before, &more);
-        assert!(ran.stdout.starts_with(shown), "{}", ran.stdout);
+        assert!(ran.stdout.starts_with(shown.trim_end_matches("...\n")), "{}", ran.stdout);
     }
 }

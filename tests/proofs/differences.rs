@@ -182,3 +182,80 @@ fn built_files_can_be_simulated_and_not_decided() {
         .exits(1)
         .says("what an HMI would read or set is left out");
 }
+
+#[test]
+fn an_in_out_that_a_block_only_writes_is_compared() {
+    let version = |value| {
+        let block = format!(
+            "FUNCTION_BLOCK FB 1\nVAR_IN_OUT state : INT; END_VAR\nBEGIN\nL {value}; T #state;\nEND_FUNCTION_BLOCK\n"
+        );
+        with_blocks(
+            &(block + "DATA_BLOCK DB 1\nFB 1\nBEGIN\nEND_DATA_BLOCK"),
+            "CALL FB 1, DB 1 (state := MW0)",
+        )
+    };
+    versions(&version(1), &version(2)).stlc("diff old new").exits(1).says("differs: MW0");
+}
+
+#[test]
+fn a_tag_that_only_one_version_has_is_set_there_alone() {
+    let old = with_blocks(&data_block(1, "go : BOOL"), "A DB1.go; = Q0.0");
+    let folder = versions(
+        &old,
+        &with_blocks(
+            &data_block(1, "go : BOOL; spare : INT; lock : BOOL"),
+            "A DB1.go; AN DB1.lock; = Q0.0",
+        ),
+    );
+    folder.stlc("diff old new --save d.csv").exits(1).says("DB1.lock (DB1.DBX4.0) := TRUE");
+    folder.stlc("diff old new --inputs d.csv --cycles 1").exits(1).says("Q0.0 old: TRUE");
+    folder.stlc("diff old new --for 10m").exits(1).says("Q0.0 old: TRUE");
+}
+
+#[test]
+fn a_setting_with_another_type_must_be_fixed() {
+    let version = |ty, code| {
+        with_blocks(
+            &data_block(1, &format!("limit : {ty}")),
+            &format!("L DB1.limit; {code}; = Q0.0"),
+        )
+    };
+    let folder = versions(&version("INT", "L 100; >I"), &version("REAL", "L 100.0; >R"));
+    folder
+        .stlc("diff old new")
+        .exits(1)
+        .says("DB1.limit is set from outside, and has another type");
+    folder.stlc("diff old new --fixed DB1.limit").exits(0);
+}
+
+#[test]
+fn flags_may_be_given_other_addresses() {
+    let version = |edge, count| {
+        format!(
+            "A I0.0; FP {edge}; JCN no; L {count}; + L#1; T {count}; no: L {count}; L L#1000000; >D; = Q0.0"
+        )
+    };
+    versions(&version("M0.0", "MD4"), &version("M9.0", "MD40")).stlc("diff old new").exits(0);
+}
+
+#[test]
+fn two_versions_that_never_run_prove_nothing() {
+    let version = |contact| format!("L W#16#FFFF; BTI; {contact} I0.0; = Q0.0");
+    versions(&version("A"), &version("AN"))
+        .stlc("diff old new")
+        .exits(1)
+        .says("stops in its first scan");
+}
+
+#[test]
+fn a_recording_is_inputs() {
+    let folder = Folder::copy_of("tests/stored/version-2");
+    let changed = folder.read("p.awl").replacen(
+        "END_ORGANIZATION_BLOCK",
+        "SET; = Q 7.7;\nEND_ORGANIZATION_BLOCK",
+        1,
+    );
+    let folder = folder.with("other/p.awl", changed);
+    folder.stlc("diff p.awl p.awl --replay run.jsonl").exits(0).says("No difference");
+    folder.stlc("diff p.awl other/p.awl --replay run.jsonl").exits(1).says("Q7.7 old: FALSE");
+}

@@ -223,3 +223,89 @@ fn an_export_has_the_header_of_aiger() {
     let text = String::from_utf8_lossy(&bytes);
     assert!(text.starts_with("aig 5 1 2 1 2\n") && text.contains("i0 I0.0 bit 0"), "{text}");
 }
+
+#[test]
+fn an_iec_timer_is_in_time_too() {
+    let source = with_blocks(
+        "DATA_BLOCK DB 4\nSFB 4\nBEGIN\nEND_DATA_BLOCK",
+        "CALL SFB 4, DB 4 (IN := I0.0, PT := T#2M, Q := Q0.0)",
+    );
+    prove(&source, &["--within", "2m", "I0.0", "Q0.0 OR NOT I0.0"]).exits(0);
+    prove(&source, &["--within", "1m59s", "I0.0", "Q0.0 OR NOT I0.0"]).exits(1);
+}
+
+#[test]
+fn an_in_out_that_a_block_only_reads_or_resets_is_still_an_hmis() {
+    for body in ["A #cmd; = Q0.0", "A #cmd; A I0.0; S Q0.0; R #cmd"] {
+        let block = |header, end| {
+            format!("{header}\nVAR_IN_OUT cmd : BOOL; END_VAR\nBEGIN\n{body};\n{end}\n")
+        };
+        let fb = block("FUNCTION_BLOCK FB 1", "END_FUNCTION_BLOCK")
+            + "DATA_BLOCK DB 1\nFB 1\nBEGIN\nEND_DATA_BLOCK";
+        let fc = block("FUNCTION FC 1 : VOID", "END_FUNCTION") + &data_block(1, "cmd : BOOL");
+        for source in [
+            with_blocks(&fb, "CALL FB 1, DB 1 (cmd := M0.0)"),
+            with_blocks(&fc, "CALL FC 1 (cmd := DB1.cmd)"),
+        ] {
+            refuted_and_shown(&source, &["--never", "Q0.0"], "Q0.0", "TRUE");
+        }
+    }
+}
+
+#[test]
+fn an_index_makes_its_array_the_programs_own_and_not_what_lies_behind() {
+    let ring = "OPN DB1; L MW0; SLD 4; LAR1; L IW2; T DBW [AR1,P#0.0]; L MW0; + 1; L 4; MOD; T MW0; \
+                A DB1.manual; = Q0.0; L DB1.log[3]; T QW2";
+    let source = with_blocks(&data_block(1, "log : ARRAY [0 .. 3] OF INT; manual : BOOL"), ring);
+    let answer = refuted_and_shown(&source, &["--never", "Q0.0"], "Q0.0", "TRUE");
+    assert_eq!(answer["free"], serde_json::json!(["DB1.manual"]));
+}
+
+#[test]
+fn a_stop_does_not_meet_an_assumption() {
+    let source = "L IW2; BTI; T QW2; A M0.0; = Q0.0; SET; = M0.0";
+    prove(source, &["--never", "Q0.0", "--assume", "NOT Q0.0"])
+        .exits(1)
+        .says("in each of the first 16 scans");
+}
+
+#[test]
+fn each_equality_takes_its_own_reading_as_in_a_test() {
+    prove("L IW0; T MW0; L IW2; T MW2", &["--never", "MW0 + 1 = 0 AND MW2 - 1 = 40000"])
+        .exits(1)
+        .says("refuted");
+}
+
+#[test]
+fn one_setting_of_a_fixed_block_can_be_free() {
+    let source =
+        with_blocks(&data_block(1, "a : BOOL; b : BOOL"), "A DB1.a; = Q0.0; A DB1.b; = Q0.1");
+    let ran = prove(
+        &source,
+        &["--never", "Q0.0", "--never", "Q0.1", "--free", "DB1.b", "--fixed", "DB1"],
+    );
+    ran.exits(1).says("proved: never Q0.0 refuted: never Q0.1");
+}
+
+#[test]
+fn a_tag_that_nothing_writes_is_pointed_out() {
+    prove(REVERSER, &["--never", "Q0.0 AND Q40.1"])
+        .exits(0)
+        .says("nothing ever writes Q40.1 Set from");
+}
+
+#[test]
+fn a_loop_that_waits_for_an_input_runs_into_the_watchdog() {
+    prove("wait: A I0.0; JC wait", &[]).exits(1).says("I0.0 := TRUE");
+}
+
+#[test]
+fn what_takes_an_hour_and_no_input_is_found() {
+    let interrupt = "ORGANIZATION_BLOCK OB 35\nBEGIN\nL MD0; + L#1; T MD0;\nEND_ORGANIZATION_BLOCK";
+    refuted_and_shown(
+        &with_blocks(interrupt, "L MD0; L L#36000; >=D; = Q0.0"),
+        &["--never", "Q0.0"],
+        "Q0.0",
+        "TRUE",
+    );
+}
