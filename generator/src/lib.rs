@@ -15,9 +15,23 @@ mod walks;
 use std::fmt::Write;
 
 use fastrand::Rng;
+use stlc_runtime::abi::Sizes;
 
 /// Every area and data block is used only this far, so that accesses overlap all the time.
 pub const AREA_BYTES: u32 = 24;
+
+/// Of a small CPU, which is quick to copy and to compare.
+const SIZES: Sizes = Sizes {
+    inputs: 64,
+    outputs: 64,
+    flags: 256,
+    peripherals: 66,
+    local: 1_024,
+    timers: 8,
+    counters: 8,
+    call_depth: 8,
+    watchdog: 300,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {

@@ -5,26 +5,13 @@ use stlc_compiler::source::Project;
 use stlc_compiler::{Options, Target};
 use stlc_prove::Subject;
 use stlc_prove::audit::{self, Tally};
-use stlc_runtime::abi::Sizes;
 use stlc_runtime::data::{Address, Area, Offset, Width};
 use stlc_runtime::{Cpu, CpuConfig, Program, Tag};
 
-use crate::{Dialect, skipping};
+use crate::{Dialect, SIZES, skipping};
 
 const RUNS: u64 = 3;
 const SCANS: u64 = 16;
-
-const SIZES: Sizes = Sizes {
-    inputs: 64,
-    outputs: 64,
-    flags: 256,
-    peripherals: 66,
-    local: 1_024,
-    timers: 8,
-    counters: 8,
-    call_depth: 8,
-    watchdog: 300,
-};
 
 /// Its CPU is the reference engine.
 pub(crate) fn subject(

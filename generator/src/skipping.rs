@@ -7,13 +7,12 @@ use fastrand::Rng;
 use stlc_compiler::source::Project;
 use stlc_compiler::{Options, Target};
 use stlc_harness::runner::{self, Inputs, Length, Onlooker, RunError};
-use stlc_runtime::abi::Sizes;
 use stlc_runtime::data::{Address, Area, Micros, Offset, Value, Width};
 use stlc_runtime::settings::{Edge, InterruptConfig};
 use stlc_runtime::{Cpu, CpuConfig, Event, Interest, Mode, Program, Repeat, Restart, Tag};
 
-use crate::Dialect;
 use crate::waiting::{CLOCK_BYTE, RESULT_BYTES, RESULTS};
+use crate::{Dialect, SIZES};
 
 const RUNS: usize = 3;
 
@@ -141,23 +140,12 @@ pub fn compare(seed: u64, target: Target) -> Result<Tally, String> {
 }
 
 fn build(source: &str, target: Target, rng: &mut Rng) -> Result<Program, String> {
-    let sizes = Sizes {
-        inputs: 64,
-        outputs: 64,
-        flags: 256,
-        peripherals: 66,
-        local: 1_024,
-        timers: 8,
-        counters: 8,
-        watchdog: 300,
-        ..Sizes::default()
-    };
     let options = Options {
         target,
         optimize: rng.u32(..16) != 0,
         counts: rng.u32(..4) == 0,
         has_memos_everywhere: rng.bool(),
-        sizes,
+        sizes: SIZES,
         verify: false,
         ..Options::default()
     };

@@ -45,7 +45,7 @@ fn the_models_of_library_blocks_do_what_the_blocks_do() {
         timers,
         "CALL SFB 0, DB 10 (CU := I0.0, R := I0.1, PV := 2); CALL SFB 1, DB 11 (CD := I0.0, LOAD := I0.2, PV := IW2); \
          CALL SFB 2, DB 12 (CU := I0.0, CD := I0.3, R := I0.4, LOAD := I0.5, PV := IW2)",
-        "CALL FC 105 (IN := IW0, HI_LIM := ID4, LO_LIM := -20.0, BIPOLAR := I2.0, RET_VAL := MW0, OUT := MD4); A BR; = M2.0",
+        "CALL \"SCALE\" (IN := IW0, HI_LIM := ID4, LO_LIM := -20.0, BIPOLAR := I2.0, RET_VAL := MW0, OUT := MD4); A BR; = M2.0",
         "CALL SFC 20 (SRCBLK := P#I0.0 BYTE 3, RET_VAL := MW0, DSTBLK := P#M4.0 WORD 2); \
          CALL SFC 21 (BVAL := IW2, RET_VAL := MW2, BLK := P#M8.0 BYTE 5); CALL SFC 64 (RET_VAL := MD16)",
         "CALL SFC 14 (LADDR := W#16#4, RET_VAL := MW0, RECORD := P#M4.0 BYTE 4); \
