@@ -61,7 +61,7 @@ def test_the_live_page(serve, tank, page):
 def test_the_report(tank, page):
     stlc("test", tank, "--html", tank / "report", code=1)
     page.goto((tank / "report/index.html").as_uri())
-    expect(page.locator("#summary")).to_contain_text("2 passed1 failed")
+    expect(page.locator("#summary")).to_contain_text("3 passed1 failed")
     expect(page.locator("details[open] svg")).to_contain_text(ODD_NAME)
     expect(page.locator("details[open] line.failure")).to_have_count(1)
     page.locator(".file summary").click()
@@ -71,7 +71,7 @@ def test_the_report(tank, page):
 def test_junit_lcov_and_vcd_are_read_by_their_tools(tank):
     stlc("test", ".", "--junit", "junit.xml", "--lcov", "lcov.info", code=1, cwd=tank)
     cases = [case for suite in JUnitXml.fromfile(str(tank / "junit.xml")) for case in suite]
-    assert [case.is_passed for case in cases] == [False, True, True]
+    assert [case.is_passed for case in cases] == [False, True, True, True]
     assert "last written" in cases[0].result[0].text
     assert "branches" in run(
         "genhtml", "--branch-coverage", "lcov.info", "-o", "coverage", cwd=tank
