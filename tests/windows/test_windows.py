@@ -69,7 +69,8 @@ def tank(folder):
 @pytest.mark.parametrize("example", ["conveyor", "oven", "tank"])
 def test_an_example_passes_its_tests(example, engine):
     example = ROOT / "examples" / example
-    cases = sum(file.read_text().count("END_TEST_CASE") for file in example.glob("*.tat"))
+    text = "".join(file.read_text() for file in example.glob("*.tat"))
+    cases = text.count("END_TEST_CASE") + text.count("END_PROOF")
     output = stlc("test", example, "--engine", engine)
     assert re.search(rf"^{cases} passed, 0 failed", output, re.MULTILINE)
     assert "no native loader" not in output
@@ -96,7 +97,7 @@ def test_a_failed_test_is_reported_to_odd_paths(tank):
     tests.write_text(tests.read_text().replace('"Fillings", 1', '"Fillings", 2'))
     junit, html = tank / "Prüfung 1.xml", tank / "Bericht ü"
     reports = ["--junit", backslashed(junit), "--html", backslashed(html)]
-    assert "2 passed, 1 failed" in stlc("test", backslashed(tank) + "\\", *reports, code=1)
+    assert "3 passed, 1 failed" in stlc("test", backslashed(tank) + "\\", *reports, code=1)
     suite = ElementTree.parse(junit).find("testsuite")
     assert (suite.get("failures"), backslashed(suite.get("name"))) == ("1", backslashed(tests))
     assert "Füll tank.awl" in (html / "index.html").read_text()
