@@ -49,7 +49,9 @@ impl Version {
         _ = cpu.start();
         let mut player = subject.cpu.clone();
         let startup_halt = player.start().err();
-        let called = plain.image().sites.iter().filter_map(|site| match site.request {
+        // The optimiser may find a call dead in one build alone.
+        let sites = plain.image().sites.iter().chain(&surveying.image().sites);
+        let called = sites.filter_map(|site| match site.request {
             Request::Service(Service::Library(index)) => Some(LIBRARY[usize::from(index)].name),
             _ => None,
         });
