@@ -225,13 +225,14 @@ impl Trial {
     fn differences(&mut self, subjects: [&Subject; 2]) -> Result<(), String> {
         let cpu = &subjects[0].cpu;
         let outputs = OUTPUTS.map(|name| tag(cpu, name));
-        let mut differing = BTreeSet::new();
+        let (mut differing, mut ever_runs) = (BTreeSet::new(), false);
         let terminal = |cpu: &Cpu, tag: &Tag| {
             tag.place.address().map(|at| {
                 at.width.read(&cpu.output_terminals()[at.offset.byte() as usize..], at.offset.bit())
             })
         };
         let look = |cpus: &[Cpu], faults: &[Option<bool>], (): &()| {
+            ever_runs |= faults == [None, None];
             if faults[0] != faults[1] {
                 differing.insert("STOP");
             }
@@ -254,9 +255,12 @@ impl Trial {
             ignored: of_both(&[tag(cpu, "MD0")]),
         };
         let proof = Proof { properties: Vec::new(), ..proof };
-        let report = stlc_prove::compare(subjects, &proof, &choices, Self::options())
-            .map_err(|error| error.to_string())?;
-        self.agree(&report, |_, name| differing.contains(name))
+        match stlc_prove::compare(subjects, &proof, &choices, Self::options()) {
+            Err(Error::NeverRuns | Error::Unmet(_)) if !ever_runs && differing.is_empty() => Ok(()),
+            report => self.agree(&report.map_err(|error| error.to_string())?, |_, name| {
+                differing.contains(name)
+            }),
+        }
     }
 }
 

@@ -160,7 +160,8 @@ pub(crate) fn answers(
                     || !question.assumptions.after.is_empty();
                 return Err(if has_assumptions { Error::Unmet(*scans) } else { Error::NeverRuns });
             }
-            (Aim::Gap(_), State::Unreachable) | (Aim::Meets(_), State::Reached) => {}
+            (Aim::Gap(_) | Aim::Meets(_), State::Unreachable) | (Aim::Meets(_), State::Reached) => {
+            }
             (Aim::Gap(reason), State::Reached | State::Doubtful(_)) => {
                 (proviso, sure_depth) = (Some(Doubt::Gap(reason.clone())), sure_depth.min(*depth))
             }

@@ -4,9 +4,9 @@ use stlc_generator::{exhaustive, proving};
 
 #[test]
 fn the_circuit_of_a_random_program_does_what_the_reference_engine_does() {
-    // The last have shown faults: a recursion moves the data blocks, and a program writes its inputs.
+    // The last have a written input, a recursion that moves the DBs, and a call that is dead in one build.
     let tallies: Vec<_> = (0..160)
-        .chain([3_960, 8_249])
+        .chain([3_960, 8_249, 99_233])
         .map(|seed| proving::audit(seed).unwrap_or_else(|report| panic!("{report}")))
         .collect();
     let sum = |count: fn(&stlc_prove::audit::Tally) -> u64| tallies.iter().map(count).sum::<u64>();
@@ -24,7 +24,7 @@ fn the_circuit_of_a_random_program_does_what_the_reference_engine_does() {
 #[test]
 fn each_verdict_on_a_small_program_is_that_of_a_visit_to_all_its_states() {
     let tallies: Vec<_> = (0..120)
-        .chain([5_901])
+        .chain([715, 1_517, 5_901])
         .map(|seed| exhaustive::compare(seed).unwrap_or_else(|report| panic!("{report}")))
         .collect();
     assert!(tallies.iter().map(|tally| tally.proved).sum::<u64>() > 100);
